@@ -23,15 +23,17 @@ from numba.core.event import install_timer
 
 import aggbench
 from aggbench.arrays import Floats
+from aggbench.contracts.counted import CountedSamples
 from aggbench.contracts.fit import combine
+from aggbench.contracts.listed import ListedSamples
 from aggbench.contracts.rows import member_losses
-from aggbench.contracts.samples import CountedSamples, ListedSamples, Samples
+from aggbench.contracts.samples import Samples
 from aggbench.evaluation import bounds
 from aggbench.evaluation.scoring import Scorer
 from aggbench.evaluation.training import train
 from aggbench.numerics.threads import using_threads
 from aggbench.problems.encoding import encode
-from aggbench.problems.problem import table_setting
+from aggbench.problems.settings import table_setting
 from aggbench.registry.loading import registry_with
 from aggbench.seeds import stream
 from aggbench.tables.arrays import table_from_arrays
@@ -158,10 +160,7 @@ class Case:
 
     def fit(self, rule: aggbench.Aggregator) -> aggbench.Fits:
         """The rule's fits. A fault in any of them is raised."""
-        trained = train(rule, self.samples())
-        for fault in trained.faults.values():
-            raise fault
-        return trained.fits
+        return train(rule, self.samples()).whole
 
     def run(self, rules: list[aggbench.Aggregator]) -> None:
         """A whole study of these rules."""
@@ -218,7 +217,7 @@ class Case:
         self, bound: aggbench.Bound, claim: aggbench.Claim, fits: Callable[[], aggbench.Fits]
     ) -> None:
         risks = self.rows.losses.mean(axis=0) if bound.kind == "oracle" else None
-        bounds.evaluate(bound, aggbench.Evidence(claim, self.samples(), fits(), 0.05, risks))
+        bounds.Judge(aggbench.Evidence(claim, self.samples(), fits(), 0.05, risks)).evaluate(bound)
 
 
 def main(pattern: str = "") -> int:

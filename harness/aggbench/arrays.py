@@ -1,4 +1,4 @@
-"""Names for the array types that signatures use."""
+"""Names for the array types that signatures use, and two small things about arrays."""
 
 from typing import Any, TypeVar
 
@@ -9,6 +9,8 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.signedinteger[Any]]
 Booleans = NDArray[np.bool_]
 Interval = tuple[float, float]
+Times = NDArray[Any]
+"""Dates or numbers."""
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
@@ -18,3 +20,9 @@ def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def missing_members(predictions: Floats) -> Booleans:
+    """(rows, M): where a member's prediction, or any of its class probabilities, is NaN."""
+    missing: Booleans = np.isnan(predictions)
+    return missing if missing.ndim == 2 else np.logical_or.reduce(missing, axis=2)

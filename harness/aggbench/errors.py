@@ -1,6 +1,6 @@
 """The two ways in which work is declined, and the wording that their messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 # A plugin that calls sys.exit must not end the run, but Ctrl-C must.
@@ -31,11 +31,25 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
 
 def listing(names: Iterable[str], most: int = 30) -> str:
     """Quoted names with commas between them, cut short after `most`."""
-    quoted = [repr(name) for name in names]
-    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + rest
+    return cut_short([repr(name) for name in names], most)
+
+
+def cut_short(items: Sequence[str], most: int) -> str:
+    """The first `most` items with commas between them, and the number of the rest."""
+    return ", ".join(items[:most]) + f" and {len(items) - most} more" * (len(items) > most)
 
 
 def describe(fault: BaseException) -> str:
     """One line for an exception that a plugin raised."""
     return f"{type(fault).__name__}: {fault}"
+
+
+def status_of(fault: BaseException) -> dict[str, str]:
+    """The `status` and `reason` columns of a row whose plugin raised."""
+    if isinstance(fault, NotApplicable):
+        return {"status": "not_applicable", "reason": str(fault)}
+    return {"status": "failed", "reason": describe(fault)}
+
+
+RULE_NOT_RUN = "the rule was not run"
+"""Why a bound has no number where its rule has none."""

@@ -1,4 +1,4 @@
-"""Turning pydantic's reports into one plain message."""
+"""Checking a user's values, with one plain message for the first at fault."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -26,3 +26,9 @@ def validated(model: type[_Model], values: Mapping[str, Any], place: str, noun: 
             raise InputError(f"{place}: {error['ctx']['error']}") from None
         problem = error["msg"].replace("Input should", "must", 1)
         raise InputError(f"{place}: {key} {problem} (got {error['input']!r:.80})") from None
+
+
+def check_delta(delta: float) -> None:
+    """Refuse a probability of failure that is none."""
+    if not 0 < delta < 1:
+        raise InputError(f"delta must lie between 0 and 1 (got {delta:g})")

@@ -16,8 +16,8 @@ import sources
 
 import aggbench
 import tables
+from aggbench.contracts.listed import ListedSamples
 from aggbench.contracts.rows import Rows
-from aggbench.contracts.samples import ListedSamples
 from aggbench.evaluation.scoring import Scorer
 from aggbench.evaluation.training import train
 from aggbench.seeds import stream

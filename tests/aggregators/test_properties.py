@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 
 import aggbench
-from aggbench.contracts.samples import CountedSamples, ListedSamples
+from aggbench.contracts.counted import CountedSamples
+from aggbench.contracts.listed import ListedSamples
 from aggbench.contracts.setting import Setting
 from aggbench.contracts.table import PredictionTable
 from aggbench.evaluation.training import train

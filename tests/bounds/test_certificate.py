@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 
+from aggbench.contracts.counted import CountedSamples
 from aggbench.contracts.rows import Rows
-from aggbench.contracts.samples import CountedSamples
 from aggbench.contracts.setting import Setting
 from aggbench.errors import NotApplicable
 from aggbench.evaluation.certificate import certify

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize, minimize_scalar
 from scipy.stats import binom
 
+from aggbench.contracts.counted import CountedSamples
 from aggbench.contracts.rows import Rows
-from aggbench.contracts.samples import CountedSamples
 from aggbench.contracts.setting import Setting
 from aggbench.numerics.binomial import binomial_lower, binomial_upper
 from aggbench.numerics.kl import kl_lower, kl_upper, xi

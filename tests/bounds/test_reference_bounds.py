@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from aggbench.contracts.bound import Claim, Evidence
+from aggbench.contracts.counted import CountedSamples
 from aggbench.contracts.fit import Fits
+from aggbench.contracts.listed import ListedSamples
 from aggbench.contracts.rows import Rows
-from aggbench.contracts.samples import CountedSamples, ListedSamples
 from aggbench.contracts.setting import Setting
-from aggbench.evaluation.bounds import evaluate, why_not
+from aggbench.evaluation.bounds import Judge, why_not
 from aggbench.registry.loading import registry_with
 from aggbench.seeds import stream
 
@@ -53,7 +54,7 @@ def bound_on(name, parameters, loss, predictions, target, counts, fits, **given)
     claim = Claim(REGISTRY.aggregators.create(given.get("rule", "uniform")), setting)
     bound = REGISTRY.bounds.create(name, parameters)
     assert why_not(bound, claim, population=True) is None
-    value, terms = evaluate(bound, Evidence(claim, samples, fits, 0.05, given.get("risks")))
+    value, terms = Judge(Evidence(claim, samples, fits, 0.05, given.get("risks"))).evaluate(bound)
     assert sum(terms.values()) == pytest.approx(value, abs=1e-12)
     return value[0]
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import aggbench
+from aggbench.contracts.counted import CountedSamples
+from aggbench.contracts.listed import ListedSamples
 from aggbench.contracts.rows import Rows, member_residuals
-from aggbench.contracts.samples import CountedSamples, ListedSamples
 from aggbench.contracts.setting import Setting
 from aggbench.evaluation.scoring import Scorer
 from aggbench.evaluation.training import train

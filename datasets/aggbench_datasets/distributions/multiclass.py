@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat
 from aggbench import limits
 from aggbench.arrays import Floats
 from aggbench.contracts.dataset import Population
+from aggbench.numerics.weighting import softmax
 from aggbench_datasets.distributions._laws import NoisyLabels, Points
 
 
@@ -41,6 +42,4 @@ class Multiclass(NoisyLabels):
 
     def _clean(self, features: Floats) -> Floats:
         # The centres have one length, so -|x - centre|^2 / 2 is x . centre plus a constant.
-        logits = features[:, :2] @ self._centres().T
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+        return softmax(features[:, :2] @ self._centres().T)

@@ -14,7 +14,8 @@ from aggbench.contracts.bound import Claim, Evidence
 from aggbench.contracts.rows import Rows
 from aggbench.errors import NotApplicable
 from aggbench.evaluation.bounds import Judge, violated, why_not
-from aggbench.evaluation.held_out import fits_for_a_bound, losses_on_all
+from aggbench.evaluation.held_out import fits_for_a_bound
+from aggbench.evaluation.predicting import losses_on_all
 from aggbench.numerics.weighting import weighted_sum
 from aggbench.protocols.resample.designs import design_for
 from aggbench.protocols.resample.setting import population_setting

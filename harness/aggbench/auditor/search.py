@@ -19,6 +19,7 @@ from aggbench.registry.loading import PluginSource, registry_with
 from aggbench.runner import run
 from aggbench.seeds import stream
 from aggbench.study.sweeps import components
+from aggbench.validation import check_delta
 
 
 def audit(
@@ -37,8 +38,8 @@ def audit(
     The rule, the loss and delta are searched unless given, and so is each parameter of the rule
     and the loss. The search ends after `seconds`, or `cases`, or soon after a violation.
     """
-    if delta is not None and not 0 < delta < 1:
-        raise InputError(f"delta must lie between 0 and 1 (got {delta:g})")
+    if delta is not None:
+        check_delta(delta)
     if not 0 < seconds < math.inf or (cases is not None and cases < 1):
         raise InputError("the audit needs a positive, finite number of seconds and of cases")
     entries = [as_entry(choice) for choice in (bound, aggregator, loss) if choice is not None]
@@ -72,7 +73,4 @@ def _choices(catalogue: Catalogue[Kind], entry: Choice | None) -> list[Kind]:
     """The variants of the entry, or else all that can be made without parameters."""
     if entry is not None:
         return components(catalogue, [as_entry(entry)])
-    free = (
-        kind for kind in catalogue if not any(f.is_required() for f in kind.model_fields.values())
-    )
-    return [kind() for kind in free]
+    return [kind() for kind in catalogue if not kind.needs_parameters()]

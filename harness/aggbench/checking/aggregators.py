@@ -11,13 +11,15 @@ from aggbench.arrays import Floats, Integers
 from aggbench.checking.examples import example_table
 from aggbench.checking.promise import Broken, expect, expect_same, same
 from aggbench.contracts.aggregator import Aggregator, DependsOn
+from aggbench.contracts.counted import CountedSamples
 from aggbench.contracts.fit import Fit
+from aggbench.contracts.listed import ListedSamples
 from aggbench.contracts.loss import Loss
-from aggbench.contracts.samples import CountedSamples, ListedSamples, Samples
+from aggbench.contracts.samples import Samples
 from aggbench.contracts.table import PredictionTable
 from aggbench.errors import NotApplicable
-from aggbench.evaluation.scoring import predicted
-from aggbench.evaluation.training import train
+from aggbench.evaluation.predicting import predicted
+from aggbench.evaluation.training import as_fit, train
 from aggbench.problems.encoding import encode
 from aggbench.problems.problem import Problem
 from aggbench.registry.loading import Registry
@@ -41,10 +43,8 @@ class Trial:
     def outcome(self, samples: Samples) -> Floats:
         """What each sample's fit predicts on every row."""
         self.rule.check(samples.setting)
-        trained = train(self.rule, samples)
-        for fault in trained.faults.values():
-            raise fault
-        return np.array([self.predict(trained.fits[r], samples) for r in range(len(samples))])
+        fits = train(self.rule, samples).whole
+        return np.array([self.predict(fits[r], samples) for r in range(len(samples))])
 
     def predict(self, fit: Fit, samples: Samples) -> Floats:
         """One fit's predictions on every row."""
@@ -62,7 +62,7 @@ def trials(rule: Aggregator, registry: Registry) -> Iterator[Trial]:
     kinds = sorted(registry.losses, key=lambda loss: loss.name not in defaults)
     covered: set[str] = set()
     for kind in kinds:
-        if kind.predicts in covered or any(f.is_required() for f in kind.model_fields.values()):
+        if kind.predicts in covered or kind.needs_parameters():
             continue
         problem = _problem(kind(), _MEMBERS)
         try:
@@ -115,9 +115,7 @@ def batch_equals_single(trial: Trial) -> None:
     mend = "keep the samples apart (axis 0), and keep no state between fits"
     expect_same(together, apart, f"a sample's fit changes with its batch; {mend}")
     if type(trial.rule).fit is not Aggregator.fit and trial.rule.fit_batch(samples) is not None:
-        answer = trial.rule.fit(samples.listed(0))
-        if not isinstance(answer, Fit):
-            answer = Fit(predictor=answer) if callable(answer) else Fit(np.asarray(answer))
+        answer = as_fit(trial.rule.fit(samples.listed(0)))
         message = "`fit` and `fit_batch` disagree; mend one, or keep only one"
         expect_same(together[0], trial.predict(answer, samples), message)
 

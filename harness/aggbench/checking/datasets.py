@@ -27,12 +27,8 @@ class Trial:
 
 def trials(dataset: Dataset, registry: Registry) -> Iterator[Trial]:
     """One trial."""
-    task = (
-        "probability"
-        if (dataset.population(1, np.random.default_rng(0)).classes or 0)
-        else "number"
-    )
-    yield Trial(dataset, registry.losses.create(registry.defaults[f"{task}_loss"][0]))
+    has_classes = dataset.population(1, np.random.default_rng(0)).classes
+    yield Trial(dataset, registry.default_loss("probability" if has_classes else "number"))
 
 
 def is_deterministic(trial: Trial) -> None:

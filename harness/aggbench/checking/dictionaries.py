@@ -60,15 +60,11 @@ class Trial:
 
 def trials(dictionary: Dictionary, registry: Registry) -> Iterator[Trial]:
     """A regression problem or, for a dictionary that refuses that, a binary one."""
-    number, probability = (
-        registry.losses.create(registry.defaults[f"{task}_loss"][0])
-        for task in ("number", "probability")
-    )
-    trial = Trial(dictionary, number, None)
+    trial = Trial(dictionary, registry.default_loss("number"), None)
     try:
         trial.predict(trial.members)
     except (InputError, ValueError):
-        trial = Trial(dictionary, probability, 2)
+        trial = Trial(dictionary, registry.default_loss("probability"), 2)
     yield trial
 
 

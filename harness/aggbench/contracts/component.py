@@ -20,6 +20,11 @@ class Component(BaseModel):
         """The first line of the docstring."""
         return inspect.cleandoc(cls.__doc__ or "").partition("\n")[0]
 
+    @classmethod
+    def needs_parameters(cls) -> bool:
+        """Whether some parameter has no default."""
+        return any(field.is_required() for field in cls.model_fields.values())
+
     @property
     def settings(self) -> dict[str, Any]:
         """The parameters that differ from their defaults."""

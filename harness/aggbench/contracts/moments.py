@@ -3,7 +3,7 @@
 import numpy as np
 
 from aggbench.arrays import Floats, Integers
-from aggbench.contracts.rows import weighted_gram
+from aggbench.contracts.gram import weighted_gram
 from aggbench.numerics.threads import each
 
 

@@ -8,25 +8,18 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from aggbench import limits
 from aggbench.arrays import Floats, Integers, read_only
-from aggbench.contracts import moments
 from aggbench.contracts.draws import Draws
 from aggbench.contracts.loss import Loss
 from aggbench.contracts.memo import Memo
-from aggbench.contracts.rows import Rows, Statistic, member_losses, member_residuals, weighted_gram
+from aggbench.contracts.rows import Rows, Statistic, member_losses, member_residuals
 from aggbench.contracts.setting import Setting
-from aggbench.errors import NotApplicable
-from aggbench.numerics.splitting import random_part
 from aggbench.numerics.weighting import weighted_sum
 
 Streams = Callable[[str, int], np.random.Generator]
 """Gives the generator for a purpose and a replicate's number."""
 
 _Shared = TypeVar("_Shared")
-
-# Past this n, a sample's folds are drawn as counts, and its order is never formed.
-_MOST_DRAWS_TO_DEAL = 2**13
 
 
 @dataclass(eq=False)
@@ -77,6 +70,8 @@ class Sample:
     @cached_property
     def batch(self) -> "Samples":
         """This sample as a batch of one, which has the further statistics."""
+        from aggbench.contracts.counted import CountedSamples
+
         # A closure over `self` would be a cycle, which keeps the rows until a garbage collection.
         make_rng = self.make_rng
         return CountedSamples(self.rows, self.weights[None], self.setting, lambda *_: make_rng())
@@ -205,172 +200,6 @@ class Samples(ABC):
 
     @abstractmethod
     def _largest(self, values: Floats) -> Floats: ...
-
-
-class CountedSamples(Samples):
-    """Samples as weights (R, K) on the rows, so that their cost does not grow with n.
-
-    With `shuffled` the weights count i.i.d. draws, whose order is random. Without it they are
-    the weights of a table's rows, which keep their order.
-    """
-
-    def __init__(
-        self,
-        rows: Rows,
-        counts: Floats,
-        setting: Setting,
-        streams: Streams,
-        numbers: Integers | None = None,
-        shuffled: bool = False,
-    ) -> None:
-        numbers = np.arange(len(counts)) if numbers is None else numbers
-        super().__init__(rows, setting, streams, numbers)
-        self._counts = counts
-        self._shuffled = shuffled
-
-    @cached_property
-    def sizes(self) -> Floats:
-        return read_only(self._counts.sum(axis=1))
-
-    @property
-    def gram(self) -> Floats:
-        if len(self) > 1:
-            return super().gram
-        # One sample reads each residual once, so they are not kept.
-        rows, counts = self._rows, self._counts[0]
-        return self.shared(
-            "gram",
-            lambda: read_only(
-                weighted_gram(rows.predictions, counts, rows.target)[None] / self.sizes
-            ),
-        )
-
-    @cached_property
-    def draws(self) -> Draws:
-        return Draws(self._rows, np.tile(np.arange(len(self._rows)), (len(self), 1)), self._counts)
-
-    def merged(self, r: int) -> Sample:
-        counts = self._counts[r]
-        if np.count_nonzero(counts) == len(counts):
-            return self._sample(r, self._rows, counts)
-        (present,) = counts.nonzero()
-        return self._sample(r, self._rows.take(present), counts[present])
-
-    def listed(self, r: int) -> Sample:
-        if not self._shuffled:
-            return self.merged(r)
-        draws = self._shuffle(r)
-        return self._sample(r, self._rows.take(draws), np.ones(len(draws)))
-
-    @cached_property
-    def in_random_order(self) -> Integers:
-        return read_only(np.stack([self._shuffle(r) for r in range(len(self))]))
-
-    def in_order(self) -> Iterator[tuple[slice, Draws]]:
-        if not self._shuffled:
-            yield from super().in_order()
-            return
-        step = max(1, 2**19 // int(self.sizes[0]))
-        for first in range(0, len(self), step):
-            some = slice(first, first + step)
-            index = np.stack([self._shuffle(r) for r in range(len(self))[some]])
-            yield some, Draws(self._rows, index, np.ones(index.shape))
-
-    def folds(self, count: int) -> Iterator[tuple[slice, list[Draws]]]:
-        if not self._shuffled or self.sizes[0] <= _MOST_DRAWS_TO_DEAL:
-            return super().folds(count)
-        parts = np.empty((count, *self._counts.shape))
-        for r, left in enumerate(self._counts.astype(np.int64)):
-            rng, n = self._streams("folds", int(self.numbers[r])), int(self.sizes[r])
-            for k in range(count):
-                parts[k, r] = part = random_part(left, len(range(k, n, count)), rng)
-                left -= part
-        return iter([(slice(None), [Draws(self._rows, self.draws.index, part) for part in parts])])
-
-    def split(self, first: int) -> tuple[Samples, Samples]:
-        parts = np.array(
-            [
-                random_part(counts, first, self._streams("split", int(number)))
-                for counts, number in zip(self._counts.astype(np.int64), self.numbers, strict=True)
-            ],
-            dtype=np.float64,
-        )
-        rest = self.setting.n - first
-        return (
-            CountedSamples(self._rows, parts, *self._part(0, first), True),
-            CountedSamples(self._rows, self._counts - parts, *self._part(1, rest), True),
-        )
-
-    def _shuffle(self, r: int) -> Integers:
-        if self.sizes[r] > limits.ORDERED_SAMPLE_SIZE:
-            raise NotApplicable(
-                f"it reads the sample draw by draw, which is limited to "
-                f"n = {limits.ORDERED_SAMPLE_SIZE:,}"
-            )
-        draws = np.arange(len(self._rows)).repeat(self._counts[r].astype(np.intp))
-        self._streams("order", int(self.numbers[r])).shuffle(draws)
-        return draws
-
-    def select(self, index: Integers | slice) -> Self:
-        counts, numbers = self._counts[index], self.numbers[index]
-        return type(self)(self._rows, counts, self.setting, self._streams, numbers, self._shuffled)
-
-    def _sums(self, values: Floats) -> Floats:
-        return weighted_sum(self._counts, values)
-
-    def _products(self, values: Floats) -> Floats:
-        return moments.counted_products(values, self._counts)
-
-    def _largest(self, values: Floats) -> Floats:
-        return np.asarray(np.where(self._counts > 0, values, 0.0).max(axis=1))
-
-
-class ListedSamples(Samples):
-    """Samples as row numbers (R, n), so that their cost does not grow with the population."""
-
-    def __init__(
-        self, rows: Rows, draws: Integers, setting: Setting, streams: Streams, numbers: Integers
-    ) -> None:
-        super().__init__(rows, setting, streams, numbers)
-        self._draws = draws
-
-    @cached_property
-    def sizes(self) -> Floats:
-        return read_only(np.full(len(self), float(self._draws.shape[1])))
-
-    @cached_property
-    def draws(self) -> Draws:
-        return Draws(self._rows, self._draws, np.ones(self._draws.shape))
-
-    @property
-    def in_random_order(self) -> Integers:
-        return self.draws.index
-
-    def split(self, first: int) -> tuple[Samples, Samples]:
-        early, late = map(np.ascontiguousarray, np.hsplit(self._draws, [first]))
-        return (
-            ListedSamples(self._rows, early, *self._part(0, first)),
-            ListedSamples(self._rows, late, *self._part(1, late.shape[1])),
-        )
-
-    def merged(self, r: int) -> Sample:
-        return self.listed(r)
-
-    def listed(self, r: int) -> Sample:
-        return self._sample(r, self._rows.take(self._draws[r]), np.ones(self._draws.shape[1]))
-
-    def select(self, index: Integers | slice) -> Self:
-        draws, numbers = self._draws[index], self.numbers[index]
-        return type(self)(self._rows, draws, self.setting, self._streams, numbers)
-
-    def _sums(self, values: Floats) -> Floats:
-        return moments.listed_sums(values, self._draws)
-
-    def _products(self, values: Floats) -> Floats:
-        return moments.listed_products(values, self._draws)
-
-    def _largest(self, values: Floats) -> Floats:
-        return np.asarray(values[self._draws].max(axis=1))
 
 
 def _largest_finite_loss(rows: Rows) -> Floats:

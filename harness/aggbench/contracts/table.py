@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
-from aggbench.arrays import Floats, Integers
+from aggbench.arrays import Floats, Integers, Times
 
 Task = Literal["number", "probability", "label"]
+Label = str | int | float | bool
+Classes = tuple[Label, ...]
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class PredictionTable:
     members: tuple[str, ...]
     task: Task = "number"
     """What the predictions are."""
-    classes: tuple[str | int | float | bool, ...] | None = None
+    classes: Classes | None = None
     """The label of each class number."""
     weights: Floats | None = None
     """(K,), all positive."""
@@ -36,7 +35,7 @@ class PredictionTable:
     series: Integers | None = None
     """(K,) codes of separate time series."""
     series_names: tuple[str, ...] = ()
-    times: NDArray[np.datetime64] | Floats | None = None
+    times: Times | None = None
     """(K,). From the time column or, where none was named, from a date column of the table."""
     test: "PredictionTable | None" = None
     """Further rows of the same members, to score on and never to learn from."""

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from aggbench.arrays import Interval
 from aggbench.contracts.aggregator import Aggregator
+from aggbench.contracts.counted import CountedSamples
 from aggbench.contracts.loss import Loss
-from aggbench.contracts.samples import CountedSamples
 from aggbench.contracts.setting import Setting
 from aggbench.contracts.table import PredictionTable
 from aggbench.deploy.model import Model
@@ -20,12 +20,12 @@ from aggbench.evaluation import certificate
 from aggbench.evaluation.training import train_one
 from aggbench.numerics.threads import using_threads
 from aggbench.problems.encoding import check_range, encode
-from aggbench.problems.problem import table_setting
+from aggbench.problems.settings import table_setting
 from aggbench.registry.entries import Choice, as_entry, rule_and_loss
 from aggbench.registry.loading import PluginSource, Registry, registry_with
 from aggbench.seeds import stream
 from aggbench.tables.arrays import table_from_arrays
-from aggbench.tables.gaps import describe_duplicates
+from aggbench.tables.duplicates import describe_duplicates
 
 DELTA = 0.05
 
@@ -57,7 +57,7 @@ def fit(
     if delta is not None and not certify and "delta" not in parameters:
         raise InputError("delta is the level of the certificate; add certify=True, or remove it")
     table = table_from_arrays(predictions, target, weights=sample_weight, predicts=loss.predicts)
-    if notes := _duplicates(table):
+    if notes := tuple(describe_duplicates(table)):
         table = replace(table, notes=notes)
     level = (DELTA if delta is None else delta) if certify else None
     return fit_table(table, [rule], loss, registry, value_range=range, seed=seed, delta=level)
@@ -115,14 +115,6 @@ def _first_that_applies(rules: Iterable[Aggregator], setting: Setting) -> Aggreg
         else:
             return rule
     raise NotApplicable("; ".join(reasons))
-
-
-def _duplicates(table: PredictionTable) -> tuple[str, ...]:
-    # A few rows nearly always tell all members apart, which spares a fit the full search.
-    few = table.predictions[:: len(table.target) // 16 + 1].swapaxes(0, 1)
-    if len({member.tobytes() for member in few + 0.0}) == len(few):
-        return ()
-    return tuple(describe_duplicates(table))
 
 
 def _checked(value_range: Interval) -> Interval:

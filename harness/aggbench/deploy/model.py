@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aggbench.arrays import Booleans, Floats
+from aggbench.arrays import Booleans, Floats, missing_members
 from aggbench.contracts.aggregator import Aggregator, Output
 from aggbench.contracts.fit import Fit
 from aggbench.contracts.setting import Setting
-from aggbench.contracts.table import PredictionTable, Task
+from aggbench.contracts.table import Classes, PredictionTable, Task
 from aggbench.errors import InputError
 from aggbench.evaluation.certificate import Certificate
-from aggbench.evaluation.scoring import predicted
+from aggbench.evaluation.predicting import predicted
 from aggbench.problems.decoding import chosen_classes
 from aggbench.problems.encoding import encode_predictions
 from aggbench.seeds import stream
@@ -34,7 +34,7 @@ class Model:
     fit: Fit
     setting: Setting
     task: Task
-    classes: tuple[str | int | float | bool, ...] | None
+    classes: Classes | None
     """The labels, in the order of the probabilities' columns."""
     seed: int = 0
     certificate: Certificate | None = None
@@ -90,8 +90,7 @@ class Model:
 
     def gaps(self, table: PredictionTable) -> Booleans:
         """(rows, M): where a member that has a say gives no prediction."""
-        missing = np.isnan(table.predictions)
-        return np.asarray((missing.any(axis=2) if missing.ndim == 3 else missing) & self._used)
+        return missing_members(table.predictions) & self._used
 
     def combine(self, table: PredictionTable, seed: int | None = None) -> Floats:
         """The rule's predictions in the loss's own form, in which a vote is shares of classes."""

@@ -54,7 +54,7 @@ def _by_values(rows: Rows, probabilities: Floats, weights: Floats, shifts: Float
 
 def _by_form(form: Form, probabilities: Floats, weights: Floats, shifts: Floats) -> Floats:
     """BLAS blends a block of rows, and one compiled pass scores it while it is in the cache."""
-    from aggbench.solvers._sample import add_risks
+    from aggbench.solvers.held import add_risks
 
     # Under a kink, weights that do not sum to 1 leave that share of the knot to take off.
     surplus = np.zeros(len(weights)) if form.logarithmic else weights.sum(axis=1) - 1

@@ -87,11 +87,6 @@ class Judge:
         return self._refit_risks[refit.size]
 
 
-def evaluate(bound: Bound, evidence: Evidence) -> tuple[Floats, dict[str, Floats]]:
-    """One bound's value and terms, each (R,)."""
-    return Judge(evidence).evaluate(bound)
-
-
 def violated(values: Floats, truths: Floats, loss_range: Interval | None) -> Booleans:
     """Where the truth is above the bound by more than rounding, even if the bound is 0."""
     floor = 0.0 if loss_range is None else _ROUNDING_NEAR_ZERO * loss_range[1]

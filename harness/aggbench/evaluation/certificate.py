@@ -10,8 +10,9 @@ from aggbench.contracts.aggregator import Aggregator
 from aggbench.contracts.bound import Bound, Claim, Evidence, HeldOutBound
 from aggbench.contracts.fit import Fit, Fits
 from aggbench.contracts.samples import Samples
-from aggbench.errors import InputError, NotApplicable
+from aggbench.errors import NotApplicable
 from aggbench.evaluation.bounds import Judge, why_not
+from aggbench.validation import check_delta
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,7 @@ def certify(
     bounds: Iterable[type[Bound]],
 ) -> Certificate:
     """The certificate of the fit to a batch of one sample, or `NotApplicable` with the reason."""
-    if not 0 < delta < 1:
-        raise InputError(f"delta must lie between 0 and 1 (got {delta:g})")
+    check_delta(delta)
     claim = Claim(aggregator, samples.setting)
     chosen = contenders(claim, bounds)
     evidence = Evidence(claim, samples, Fits.stack([fit]), delta / len(chosen))

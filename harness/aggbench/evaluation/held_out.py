@@ -8,13 +8,11 @@ from aggbench.arrays import Booleans, Floats, Integers
 from aggbench.contracts.aggregator import Aggregator
 from aggbench.contracts.bound import Claim, Evidence
 from aggbench.contracts.fit import Fits
-from aggbench.contracts.rows import Rows
 from aggbench.contracts.samples import Samples
 from aggbench.errors import PLUGIN_FAULTS, InputError, NotApplicable, describe
-from aggbench.evaluation.scoring import row_losses
+from aggbench.evaluation.predicting import blocks_of, losses_at, losses_on_all
 from aggbench.evaluation.training import train
 
-_BLOCK_CELLS = 2**21
 # Fitting a rule costs about as much as reading each loss of its sample this many times.
 _READS_PER_FIT = 2
 # A matrix product passes over this many predictions in the time of one such reading.
@@ -47,7 +45,7 @@ class Refit:
         largest = np.concatenate(
             [
                 losses_on_all(self.claim, self.fits, population, some).max(axis=1)
-                for some in _blocks(count, len(population))
+                for some in blocks_of(count, len(population))
             ]
         )
         return 0.0, np.where(largest > 0, largest, 1.0)
@@ -90,16 +88,13 @@ def fits_for_a_bound(aggregator: Aggregator, samples: Samples) -> Fits:
     """Fits that only a bound asks for. A fault of the rule is then none of the bound's."""
     try:
         aggregator.check(samples.setting)
-        trained = train(aggregator, samples)
-        for fault in trained.faults.values():
-            raise fault
+        return train(aggregator, samples).whole
     except PLUGIN_FAULTS as fault:
         cause = fault if isinstance(fault, InputError) else describe(fault)
         rows = samples.setting.n
         raise NotApplicable(
             f"{aggregator.name} cannot be fitted on {rows} rows: {cause}"
         ) from fault
-    return trained.fits
 
 
 def stays_in_range(claim: Claim) -> bool:
@@ -117,44 +112,3 @@ def stays_in_range(claim: Claim) -> bool:
     # Predictions of a custom rule are checked to be probabilities, where the loss needs that.
     checked = claim.output == "custom" and loss.predicts == "probability"
     return checked and setting.loss_range == loss.range((0.0, 1.0), setting.class_axis)
-
-
-def losses_at(claim: Claim, fits: Fits, rows: Rows, index: Integers, start: int = 0) -> Floats:
-    """The loss of fit `start + r` on each of the rows `index[r]`: (R, T)."""
-    from aggbench.numerics.mixing import mix_rows
-
-    if claim.output == "custom" or fits.weights is None:
-        aggregator, setting = claim.aggregator, claim.setting
-        if aggregator.depends_on == "nothing":
-            return row_losses(aggregator, fits[0], rows, setting)[index]
-        return np.stack(
-            [
-                row_losses(aggregator, fits[start + r], rows.take(some), setting)
-                for r, some in enumerate(index)
-            ]
-        )
-    losses = np.empty(index.shape)
-    for some in _blocks(len(index), index.shape[1] * rows.predictions[0, 0].size):
-        which, theirs = index[some.start : some.stop], start + np.asarray(some)
-        if claim.output == "draw":
-            losses[some] = mix_rows(rows.losses, which, fits.weights[theirs])
-            continue
-        mixed = mix_rows(rows.predictions, which, fits.weights[theirs])
-        if claim.output == "affine" and fits.intercepts is not None:
-            mixed += fits.intercepts[theirs].reshape(-1, *[1] * (mixed.ndim - 1))
-        flat = mixed.reshape(which.size, 1, *mixed.shape[2:])
-        losses[some] = rows.loss.values(flat, rows.target[which.reshape(-1, 1)]).reshape(
-            which.shape
-        )
-    return losses
-
-
-def losses_on_all(claim: Claim, fits: Fits, rows: Rows, which: range) -> Floats:
-    """The loss of each of the fits `which` on every row: (R, K)."""
-    index = np.broadcast_to(np.arange(len(rows)), (len(which), len(rows)))
-    return losses_at(claim, fits, rows, index, which.start)
-
-
-def _blocks(count: int, width: int) -> list[range]:
-    step = max(1, _BLOCK_CELLS // width)
-    return [range(start, min(start + step, count)) for start in range(0, count, step)]

@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from aggbench.arrays import Floats, Integers
+from aggbench.arrays import Floats, Integers, Times
 
 Verdict = Literal["better", "worse", "unclear"]
 
@@ -28,7 +27,7 @@ class Layout:
     weights: Floats | None = None
     """Positive, in any scale."""
     groups: Integers | None = None
-    times: NDArray[Any] | None = None
+    times: Times | None = None
     """Anything that sorts, in any order. Rows of one time depend on each other too."""
 
     @cached_property

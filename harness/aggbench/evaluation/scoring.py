@@ -6,12 +6,13 @@ import numpy as np
 
 from aggbench.arrays import Floats
 from aggbench.contracts.aggregator import Aggregator
-from aggbench.contracts.fit import Fit, Fits
+from aggbench.contracts.counted import CountedSamples
+from aggbench.contracts.fit import Fits
 from aggbench.contracts.rows import Rows, member_residuals
-from aggbench.contracts.samples import CountedSamples
 from aggbench.contracts.setting import Setting
 from aggbench.errors import PLUGIN_FAULTS, NotApplicable
 from aggbench.evaluation.blends import blend_risks
+from aggbench.evaluation.predicting import clipped, flaw_in, shaped, undefined_loss
 from aggbench.evaluation.training import Trained
 from aggbench.numerics.threads import each
 from aggbench.numerics.weighting import weighted_sum
@@ -46,7 +47,7 @@ class Scorer:
         risks = self._risks(aggregator, trained.fits, setting, count, faults)
         if not (lost := np.isnan(risks)).any():
             return trained, risks
-        undefined = ValueError(f"the {setting.loss.name} loss of its predictions is NaN")
+        undefined = undefined_loss(setting.loss)
         new = {int(trained.succeeded[k]): faults.get(int(k), undefined) for k in lost.nonzero()[0]}
         (kept,) = (~lost).nonzero()
         faults = dict(sorted({**trained.faults, **new}.items()))
@@ -99,16 +100,16 @@ class Scorer:
             answers = np.empty((len(some), *shape))
             for r, answer in zip(some, answers, strict=True):
                 try:
-                    answer[...] = _shaped(aggregator.predict(fits[r], members, setting), shape)
+                    answer[...] = shaped(aggregator.predict(fits[r], members, setting), shape)
                 except NotApplicable:
                     raise
                 except PLUGIN_FAULTS as fault:
                     faults[r], answer[...] = fault.with_traceback(None), members[:, 0]
-            if _flaw(answers.reshape(-1, *shape[1:]), setting):
+            if flaw_in(answers.reshape(-1, *shape[1:]), setting):
                 for r, answer in zip(some, answers, strict=True):
-                    if flaw := _flaw(answer, setting):
+                    if flaw := flaw_in(answer, setting):
                         faults[r], answer[...] = ValueError(flaw), members[:, 0]
-            losses = self._rows.loss_of(_clipped(answers, setting).swapaxes(0, 1))
+            losses = self._rows.loss_of(clipped(answers, setting).swapaxes(0, 1))
             risks[first : first + step] = weighted_sum(self._probabilities, losses)
         risks[list(faults)] = np.nan
         return risks
@@ -159,41 +160,6 @@ class Scorer:
         weighted = extra * self._probabilities
         cross = weighted @ self._rows.statistic(member_residuals)
         return np.block([[self.population.gram[0], cross.T], [cross, weighted @ extra.T]])
-
-
-def row_losses(aggregator: Aggregator, fit: Fit, rows: Rows, setting: Setting) -> Floats:
-    """One fit's loss on each row, (K,); for a rule that draws a member, its expected loss."""
-    if aggregator.output_in(setting) == "draw" and fit.weights is not None:
-        return weighted_sum(fit.weights, rows.losses.T)
-    return rows.loss_of(predicted(aggregator, fit, rows.predictions, setting)[:, None])[:, 0]
-
-
-def predicted(aggregator: Aggregator, fit: Fit, predictions: Floats, setting: Setting) -> Floats:
-    """`aggregator.predict`, refusing an answer that would be scored wrongly."""
-    answer = _shaped(aggregator.predict(fit, predictions, setting), predictions[:, 0].shape)
-    if flaw := _flaw(answer, setting):
-        raise ValueError(flaw)
-    return _clipped(answer, setting)
-
-
-def _shaped(answer: Floats, expected: tuple[int, ...]) -> Floats:
-    if (answer := np.asarray(answer, dtype=np.float64)).shape != expected:
-        raise ValueError(f"the predictions have shape {answer.shape}; {expected} is needed")
-    return answer
-
-
-def _flaw(answer: Floats, setting: Setting) -> str | None:
-    if not np.isfinite(answer).all():
-        return "the predictions are not finite"
-    if setting.loss.predicts == "probability" and answer.size:
-        normalised = answer.ndim == 1 or np.abs(answer.sum(axis=1) - 1).max() <= 1e-6
-        if not (normalised and answer.min() >= -1e-9 and answer.max() <= 1 + 1e-9):
-            return "the predictions are not probabilities"
-    return None
-
-
-def _clipped(answer: Floats, setting: Setting) -> Floats:
-    return answer.clip(0.0, 1.0) if setting.loss.predicts == "probability" else answer
 
 
 def _quadratic_forms(gram: Floats, vectors: Floats) -> Floats:

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from aggbench import limits
 from aggbench.arrays import Integers
 from aggbench.contracts.aggregator import Aggregator
-from aggbench.contracts.fit import Fit, Fits
+from aggbench.contracts.fit import Fit, Fits, Predictor
 from aggbench.contracts.samples import Sample, Samples
 from aggbench.contracts.setting import Setting
 from aggbench.errors import PLUGIN_FAULTS, NotApplicable
@@ -27,11 +28,11 @@ class Trained:
     """What was raised, by position in the batch."""
 
     @property
-    def only(self) -> Fit:
-        """The fit of a batch of one sample. Whatever the rule raised is raised."""
-        if self.faults:
-            raise self.faults[0]
-        return self.fits[0]
+    def whole(self) -> Fits:
+        """The fits of all the samples. Whatever the rule raised on one of them is raised."""
+        for fault in self.faults.values():
+            raise fault
+        return self.fits
 
 
 def train(aggregator: Aggregator, samples: Samples) -> Trained:
@@ -77,7 +78,7 @@ def train(aggregator: Aggregator, samples: Samples) -> Trained:
 
 def train_one(aggregator: Aggregator, samples: Samples) -> Fit:
     """The fit of a batch of one sample. Whatever the rule raises is raised."""
-    return train(aggregator, samples).only
+    return train(aggregator, samples).whole[0]
 
 
 def _fit_plainly(aggregator: Aggregator, samples: Samples, r: int) -> Fit:
@@ -87,7 +88,11 @@ def _fit_plainly(aggregator: Aggregator, samples: Samples, r: int) -> Fit:
         sample = samples.listed(r)
         if samples.setting.row_weights and not aggregator.reads_weights:
             sample = _repeat_rows(sample)
-    answer = aggregator.fit(sample)
+    return as_fit(aggregator.fit(sample))
+
+
+def as_fit(answer: Fit | Predictor | ArrayLike) -> Fit:
+    """Any answer of `Aggregator.fit` as a `Fit`."""
     if isinstance(answer, Fit):
         return answer
     return Fit(predictor=answer) if callable(answer) else Fit(np.array(answer, dtype=np.float64))

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from aggbench.errors import PLUGIN_FAULTS, describe
+from aggbench.errors import PLUGIN_FAULTS, RULE_NOT_RUN, describe
 from aggbench.execution.tasks import Outcome, Task, raised_by_a_plugin
 from aggbench.protocols import columns, protocol_named
 from aggbench.protocols.base import Cell, Tables
@@ -119,7 +119,7 @@ class _Fetched(Sequence[Tables]):
 
 def _failure(cell: Cell, rule: int, reason: str) -> Parts:
     key = columns.rule_key(cell, cell.aggregators[rule])
-    unused = {"status": "not_applicable", "reason": "the rule was not run"}
+    unused = {"status": "not_applicable", "reason": RULE_NOT_RUN}
     bounds = [key | columns.bound_identity(b, cell.options.delta) | unused for b in cell.bounds]
     return {
         "summary": Records([key | {"status": "failed", "reason": reason}], columns.SUMMARY),

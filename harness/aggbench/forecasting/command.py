@@ -1,8 +1,7 @@
-"""The work of `aggbench online`: a table of rows, a saved state, and a table of forecasts."""
+"""The work of `aggbench online`: starting from a table, or going on from a saved state."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,12 @@ import polars as pl
 
 from aggbench.contracts.table import PredictionTable
 from aggbench.errors import InputError, listing
-from aggbench.files import refuse_foreign, write_whole
+from aggbench.forecasting.forecast_file import forecast_frame
 from aggbench.forecasting.revealing import without_repeats
-from aggbench.forecasting.starting import Timing, begin, online_rule
-from aggbench.forecasting.state import OnlineState, Track
+from aggbench.forecasting.starting import Timing, as_online, begin
+from aggbench.forecasting.state import OnlineState
 from aggbench.forecasting.state_file import load_state
-from aggbench.numerics.weighting import ties_for_least
 from aggbench.registry.loading import Registry, registry_with
-from aggbench.store.spreadsheet import write_csv
 from aggbench.tables.options import TableOptions
 from aggbench.tables.reading import read_table
 from aggbench.validation import validated
@@ -47,11 +44,11 @@ def update_from_table(
     """
     registry, given = registry_with(plugins), dict(choices)
     if "aggregator" in given:
-        entry = dict(given["aggregator"])
-        given["aggregator"] = online_rule(registry, entry.pop("name"), entry)
+        given["aggregator"] = as_online(
+            registry.aggregators.create_from(given["aggregator"]), registry
+        )
     if "loss" in given:
-        entry = dict(given["loss"])
-        given["loss"] = registry.losses.create(entry.pop("name"), entry)
+        given["loss"] = registry.losses.create_from(given["loss"])
     timing = {key: given[key] for key in Timing.model_fields if key in given}
     given |= validated(Timing, timing, "online", "option").model_dump(include=set(timing))
     if saved is None or not saved.exists():
@@ -74,12 +71,14 @@ def _start(
     loss = given.pop("loss", None)
     predicts = loss.predicts if loss else None
     table = read_table(source, _options(columns), predicts=predicts, keep_missing=True)
-    loss = loss or registry.losses.create(registry.defaults[f"{table.task}_loss"][0])
+    loss = loss or registry.default_loss(table.task)
     rule = given.pop("aggregator", None)
-    rule = rule or online_rule(registry, registry.defaults["online_aggregator"][0], {})
+    rule = rule or as_online(
+        registry.aggregators.create(registry.defaults["online_aggregator"][0]), registry
+    )
     track = begin(rule, loss, table, Timing(**given))
     notes = [*table.notes, f"Started {rule.label} under the {track.state.loss.label} loss."]
-    return Update(replace(track.state, table_options=columns), _forecasts(table, track), notes)
+    return Update(replace(track.state, table_options=columns), forecast_frame(table, track), notes)
 
 
 def _resume(source: Path, state: OnlineState, columns: Mapping[str, Any]) -> Update:
@@ -108,7 +107,7 @@ def _resume(source: Path, state: OnlineState, columns: Mapping[str, Any]) -> Upd
         **{name: values[new] for name, values in parts.items() if values is not None},
     )
     track = state.advance(table)
-    return Update(track.state, _forecasts(table, track), notes)
+    return Update(track.state, forecast_frame(table, track), notes)
 
 
 def _without_empty_newcomers(table: PredictionTable, state: OnlineState) -> PredictionTable:
@@ -139,39 +138,3 @@ def _refuse_changes(state: OnlineState, given: Mapping[str, Any], saved: Path) -
                 f"{saved} was started with {key} {getattr(kept[key], 'label', kept[key])}; "
                 f"leave out --{key}, or name a new file with --state"
             )
-
-
-def _forecasts(table: PredictionTable, track: Track) -> pl.DataFrame:
-    found: dict[str, Any] = {}
-    if table.series is not None:
-        found["series"] = pl.Series(table.series_names).gather(table.series)
-    if table.times is not None:
-        found["time"] = table.times
-    state, values = track.state, track.predictions
-    classes = [str(label) for label in state.classes or ()]
-    if values.ndim == 2:
-        found |= {f"prediction_{name}": values[:, c] for c, name in enumerate(classes)}
-    else:
-        found["prediction"] = values
-    if state.loss.predicts == "label":
-        shares = values if values.ndim == 2 else np.column_stack([1 - values, values])
-        winners = np.where(np.isnan(shares[:, 0]), np.nan, ties_for_least(-shares).argmax(axis=1))
-        positions = pl.Series(winners, nan_to_null=True).cast(pl.UInt32)
-        found["label"] = pl.Series(classes).gather(positions)
-    found |= {f"weight_{name}": track.weights[:, j] for j, name in enumerate(state.members)}
-    return pl.DataFrame(found, nan_to_null=True)
-
-
-def write_forecasts(forecasts: pl.DataFrame, path: Path) -> None:
-    """Write the whole file or nothing, replacing only an earlier file of forecasts."""
-    refuse_foreign(path, "an earlier file of forecasts", _holds_forecasts)
-    write_whole(path, partial(write_csv, forecasts))
-
-
-def _holds_forecasts(path: Path) -> bool:
-    try:
-        names = pl.scan_csv(path, glob=False, infer_schema=False).collect_schema().names()
-    except pl.exceptions.PolarsError:
-        return False
-    kinds = {name.partition("_")[0] for name in names}
-    return {"prediction", "weight"} == kinds - {"series", "time", "label"}

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from aggbench.arrays import Booleans, Integers
+from aggbench.arrays import Booleans, Integers, Times
 from aggbench.contracts.table import PredictionTable
 from aggbench.errors import InputError
 from aggbench.forecasting.arguments import with_times
 from aggbench.forecasting.state import OnlineState
 from aggbench.forecasting.stream import Stream
 from aggbench.problems.encoding import check_range, encode
-from aggbench.rounds.schedule import Times
 from aggbench.tables.arrays import table_from_arrays
 
 _Key = tuple[int, Any]

@@ -1,6 +1,6 @@
 """`aggbench.online`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ def online(
     """
     registry = registry_with(plugins)
     chosen, loss = rule_and_loss(registry, aggregator, loss, parameters)
-    rule = _as_online(chosen, registry)
+    rule = as_online(chosen, registry)
     timing = {"delay": delay, "block": block, "range": range}
     table, activations = table_with_context(
         predictions, target, times, series, awake, sample_weight, loss
@@ -65,12 +65,8 @@ def online(
     return begin(rule, loss, table, validated(Timing, timing, "online", "argument"), activations)
 
 
-def online_rule(registry: Registry, name: str, parameters: Mapping[str, Any]) -> OnlineRule:
-    """The named rule, which must be one that learns row by row."""
-    return _as_online(registry.aggregators.create(name, parameters), registry)
-
-
-def _as_online(rule: Aggregator, registry: Registry) -> OnlineRule:
+def as_online(rule: Aggregator, registry: Registry) -> OnlineRule:
+    """The rule, which must be one that learns row by row."""
     if isinstance(rule, OnlineRule):
         return rule
     known = (kind.name for kind in registry.aggregators if issubclass(kind, OnlineRule))

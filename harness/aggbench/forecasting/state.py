@@ -9,19 +9,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aggbench.arrays import Booleans, Floats, Integers, Interval
+from aggbench.arrays import Booleans, Floats, Integers, Interval, Times
 from aggbench.contracts.loss import Loss
 from aggbench.contracts.online import Memory, OnlineRule
 from aggbench.contracts.rows import Rows
 from aggbench.contracts.setting import Setting
-from aggbench.contracts.table import PredictionTable, Task
+from aggbench.contracts.table import Classes, PredictionTable, Task
 from aggbench.errors import InputError, listing
 from aggbench.forecasting.arguments import table_with_context
 from aggbench.forecasting.stream import Stream
 from aggbench.problems.encoding import check_range, encode
-from aggbench.problems.problem import declared_setting
+from aggbench.problems.settings import declared_setting
 from aggbench.rounds.playing import Played, fresh_memories, play
-from aggbench.rounds.schedule import Block, Schedule, Times, schedule
+from aggbench.rounds.schedule import Block, Schedule, schedule
 
 # Longer than any block of the calendar, so that a row this much later opens a new one.
 _LATER = np.timedelta64(32, "D")
@@ -57,7 +57,7 @@ class OnlineState:
     loss: Loss
     members: tuple[str, ...]
     task: Task
-    classes: tuple[str | int | float | bool, ...] | None
+    classes: Classes | None
     value_range: Interval | None
     delay: int
     block: Block

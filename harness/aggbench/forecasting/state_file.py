@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from aggbench.contracts.online import Memory
-from aggbench.contracts.table import Task
+from aggbench.contracts.table import Classes, Task
 from aggbench.errors import InputError
 from aggbench.files import write_whole
-from aggbench.forecasting.starting import Timing, online_rule
+from aggbench.forecasting.starting import Timing, as_online
 from aggbench.forecasting.state import OnlineState
 from aggbench.forecasting.stream import Stream
 from aggbench.registry.loading import PluginSource, registry_with
@@ -51,7 +51,7 @@ class _StateFile(Timing):
     loss: _Named
     members: Annotated[tuple[str, ...], Field(min_length=1)]
     task: Task
-    classes: tuple[str | int | float | bool, ...] | None
+    classes: Classes | None
     series: tuple[str, ...]
     table_options: dict[str, Any]
     first_steps: list[Steps]
@@ -101,7 +101,9 @@ def load_state(path: str | Path, *, plugins: Iterable[PluginSource] = ()) -> Onl
             f"{_VERSION}; upgrade aggbench"
         )
     saved, registry = validated(_StateFile, content, str(path), "key"), registry_with(plugins)
-    rule = online_rule(registry, saved.aggregator.name, saved.aggregator.parameters)
+    rule = as_online(
+        registry.aggregators.create(saved.aggregator.name, saved.aggregator.parameters), registry
+    )
     loss = registry.losses.create(saved.loss.name, saved.loss.parameters)
     try:
         state = OnlineState(

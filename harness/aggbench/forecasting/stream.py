@@ -7,8 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from aggbench.arrays import Floats, Integers
-from aggbench.rounds.schedule import Times
+from aggbench.arrays import Floats, Integers, Times
 
 
 @dataclass(frozen=True)

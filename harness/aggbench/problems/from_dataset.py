@@ -15,9 +15,10 @@ from aggbench.contracts.table import PredictionTable
 from aggbench.errors import InputError, NotApplicable
 from aggbench.problems.bayes import bayes_risk
 from aggbench.problems.encoding import encode, first_outside
-from aggbench.problems.members import as_column, named_members, predict_all
+from aggbench.problems.members import as_column, named_members
 from aggbench.problems.population import checked_population
 from aggbench.problems.problem import Problem, Reference
+from aggbench.problems.progress import predict_all
 from aggbench.problems.training_rows import TrainingRows
 from aggbench.seeds import stream
 

@@ -1,9 +1,7 @@
 """From whatever a dictionary gives to named columns of predictions."""
 
-import sys
-import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,8 +12,6 @@ from aggbench.contracts.dataset import Context, Member, Members
 from aggbench.contracts.loss import Loss
 from aggbench.errors import InputError
 from aggbench.problems.estimators import estimator_member
-
-_PATIENCE_SECONDS = 0.3
 
 
 def named_members(members: Members, context: Context) -> dict[str, Member]:
@@ -56,27 +52,6 @@ def _as_function(name: str, member: Any, context: Context) -> Member:
             "scikit-learn estimator"
         )
     return function
-
-
-def predict_all(
-    members: Mapping[str, Member], features: Floats, title: str
-) -> Iterator[tuple[str, ArrayLike]]:
-    """Each member's predictions. Slow work, such as training, shows a bar on a terminal."""
-    waiting, start = list(members)[::-1], time.monotonic()
-    while waiting and not (time.monotonic() - start > _PATIENCE_SECONDS and sys.stderr.isatty()):
-        name = waiting.pop()
-        yield name, members[name](features)
-    if waiting:
-        from rich.console import Console
-        from rich.markup import escape
-        from rich.progress import Progress
-
-        done = len(members) - len(waiting)
-        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(f"Training {escape(title)}", total=len(members), completed=done)
-            for name in reversed(waiting):
-                yield name, members[name](features)
-                bar.advance(task)
 
 
 def as_column(name: str, given: ArrayLike, rows: int, classes: int | None, loss: Loss) -> Floats:

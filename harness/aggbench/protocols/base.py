@@ -14,6 +14,9 @@ from aggbench.problems.problem import Problem
 from aggbench.protocols.parts import Parts
 from aggbench.study.spec import Options
 
+WORTH_MORE_ROWS = 0.01
+"""The share of the removable risk that makes more rows worth having."""
+
 Tables = dict[str, pl.DataFrame]
 Advance = Callable[[float], None]
 """Told each further fraction of the work as it is done."""

@@ -8,9 +8,7 @@ import polars as pl
 from aggbench.contracts.aggregator import Aggregator
 from aggbench.contracts.bound import Bound
 from aggbench.protocols.base import Cell
-from aggbench.protocols.parts import Records, build
-
-Schema = dict[str, type[pl.DataType]]
+from aggbench.protocols.parts import Records, Schema, build
 
 
 def numbers(*names: str) -> Schema:

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-Schema = Mapping[str, Any]
+Schema = dict[str, Any]
+"""Polars' type of each column."""
 
 SHORTEST_SHARED = 256
 """A key that repeats fewer times than this is cheaper to copy than to share."""

@@ -51,3 +51,7 @@ class Catalogue(Generic[Kind]):
         """The component with its parameters checked."""
         kind = self[name]
         return validated(kind, parameters or {}, f"{self.noun} {kind.name!r}", "parameter")
+
+    def create_from(self, entry: Mapping[str, Any]) -> Kind:
+        """`create`, from the name and the parameters in one mapping."""
+        return self.create(entry["name"], {key: entry[key] for key in entry if key != "name"})

@@ -50,6 +50,10 @@ class Registry:
         ]
         """The classes of the plugins that were given rather than installed."""
 
+    def default_loss(self, task: str) -> Loss:
+        """The loss for a kind of prediction, where the user names none."""
+        return self.losses.create(self.defaults[f"{task}_loss"][0])
+
 
 def registry_with(plugins: Iterable[PluginSource] = ()) -> Registry:
     """The registry of the installed plugins and the given ones."""

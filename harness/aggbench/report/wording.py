@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from aggbench.errors import cut_short
+
 _REFERENCES = {
     "bayes": "the Bayes risk",
     "given": "the given reference risk",
@@ -30,8 +32,7 @@ def number(value: float | None, digits: int = 4) -> str:
 
 def names(items: Iterable[str], most: int = 8) -> str:
     """A list in a sentence, cut short after `most`."""
-    listed = list(dict.fromkeys(items))
-    return ", ".join(listed[:most]) + f" and {len(listed) - most} more" * (len(listed) > most)
+    return cut_short(list(dict.fromkeys(items)), most)
 
 
 def reference_name(reference: str) -> str:

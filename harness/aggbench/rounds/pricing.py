@@ -10,7 +10,7 @@ import numpy as np
 
 from aggbench.arrays import Floats
 from aggbench.contracts.loss import Loss
-from aggbench.numerics.weighting import TIE_TOLERANCE
+from aggbench.numerics.weighting import MAJORITY, TIE_TOLERANCE
 
 Price = Callable[[Floats, Floats, Floats], float]
 
@@ -65,7 +65,7 @@ def _logarithmic(forecast: Floats, facts: Floats, slopes: Floats) -> float:
 
 def _plurality(forecast: Floats, facts: Floats, slopes: Floats) -> float:
     if len(forecast) == 1:
-        return 1.0 if (forecast[0] > 0.5 + TIE_TOLERANCE / 4) != (facts[0] == 1) else 0.0
+        return 1.0 if (forecast[0] > MAJORITY) != (facts[0] == 1) else 0.0
     largest, winner = 0.0, 0
     for share in forecast:
         largest = max(largest, share)

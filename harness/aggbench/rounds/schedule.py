@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
 
-from aggbench.arrays import Integers
+from aggbench.arrays import Integers, Times
 from aggbench.errors import InputError
 
 _PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M"}
@@ -27,8 +27,6 @@ def _as_block(value: object) -> object:
 
 Steps = Annotated[int, Field(ge=0, le=_MOST_STEPS)]
 Block = Annotated[int | Literal["hour", "day", "week", "month"], BeforeValidator(_as_block)]
-Times = NDArray[Any]
-"""Dates or numbers."""
 
 
 @dataclass(frozen=True)

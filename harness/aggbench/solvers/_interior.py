@@ -29,8 +29,8 @@ from aggbench.numerics.compiled import (
     solve_within,
 )
 from aggbench.numerics.jit import inner, kernel, leaf, spliced
-from aggbench.solvers._sample import Held, hold, risk
 from aggbench.solvers.forms import Form
+from aggbench.solvers.held import Held, hold, risk
 
 _TOLERANCE = 1e-10
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from aggbench.arrays import Floats
 from aggbench.numerics.compiled import BLOCK
 from aggbench.numerics.jit import inner, leaf, spliced
-from aggbench.solvers._sample import Held, risk
+from aggbench.solvers.held import Held, risk
 
 _LEVELS = 65534
 # Four roundings to single precision in each factor.

@@ -7,9 +7,9 @@ from aggbench.arrays import Floats, Integers
 from aggbench.numerics.compiled import add_multiple, assign, smallest
 from aggbench.numerics.jit import kernel, leaf
 from aggbench.numerics.weighting import TIE_TOLERANCE
-from aggbench.solvers._sample import Held, hold, risk, risk_slope
 from aggbench.solvers._screening import bound_risks, quantise
 from aggbench.solvers.forms import Form
+from aggbench.solvers.held import Held, hold, risk, risk_slope
 
 
 @kernel

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from aggbench.arrays import Booleans, Floats, Integers
-from aggbench.contracts.rows import weighted_gram
+from aggbench.contracts.gram import weighted_gram
 from aggbench.solvers.forms import Form
 from aggbench.solvers.quadratic import PROHIBITIVE, minimise_on_simplex
 

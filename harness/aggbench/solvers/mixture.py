@@ -7,8 +7,9 @@ import numpy as np
 from aggbench.arrays import Floats, Integers
 from aggbench.contracts.draws import Draws
 from aggbench.contracts.fit import combine
+from aggbench.contracts.gram import weighted_gram
 from aggbench.contracts.loss import residuals
-from aggbench.contracts.rows import Rows, weighted_gram
+from aggbench.contracts.rows import Rows
 from aggbench.contracts.samples import Sample, Samples
 from aggbench.numerics.threads import in_slices
 from aggbench.numerics.weighting import weighted_sum

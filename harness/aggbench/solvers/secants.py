@@ -6,7 +6,8 @@ import numpy as np
 
 from aggbench.arrays import Booleans, Floats
 from aggbench.contracts.fit import combine
-from aggbench.contracts.rows import Rows, weighted_gram
+from aggbench.contracts.gram import weighted_gram
+from aggbench.contracts.rows import Rows
 from aggbench.numerics.weighting import weighted_sum
 from aggbench.solvers.quadratic import simplex_gaps
 

@@ -8,13 +8,13 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from aggbench import limits
-from aggbench.arrays import Integers
+from aggbench.arrays import Integers, Times
 from aggbench.contracts.loss import Predicts
-from aggbench.contracts.table import PredictionTable
+from aggbench.contracts.table import Classes, PredictionTable
 from aggbench.errors import InputError
 from aggbench.tables.column import Column
 from aggbench.tables.context import read_series, read_weights
-from aggbench.tables.dates import Times, read_times
+from aggbench.tables.dates import read_times
 from aggbench.tables.files.frames import as_frame, as_series, frame_sheet, is_pandas
 from aggbench.tables.grid import Grid, Values, column_values
 from aggbench.tables.spelling import Spelling
@@ -170,7 +170,7 @@ def _check_length(shape: tuple[int, ...], length: int, what: str) -> None:
         )
 
 
-def _classes_of_axis(target: Values, count: int) -> tuple[str | int | float | bool, ...]:
+def _classes_of_axis(target: Values, count: int) -> Classes:
     labels = target.distinct()
     if set(labels) <= set(range(count)):
         return tuple(range(count))

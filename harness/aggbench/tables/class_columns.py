@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from aggbench.tables.grid import Label, as_label
+from aggbench.contracts.table import Label
+from aggbench.tables.grid import as_label
 
 _JOINERS = " _.:/|-=[("
 ClassColumns = dict[str, dict[Label, str]]

@@ -12,7 +12,6 @@ from aggbench.errors import InputError
 from aggbench.tables.column import Column, first_appearance_codes
 from aggbench.tables.dates import holds_dates, read_times
 from aggbench.tables.options import TableOptions
-from aggbench.tables.selection import key_frame
 from aggbench.tables.sheet import Sheet
 
 
@@ -63,3 +62,14 @@ def with_context(
         mend = "mend it, or add the column to --ignore"
         return replace(table, times=read_times(sheet.column(dates), options.date_order, mend))
     return table
+
+
+def key_frame(sheet: Sheet, names: Sequence[str]) -> pl.DataFrame:
+    """Columns that identify rows, none of them blank."""
+    keys = {}
+    for position, name in enumerate(names):
+        column = sheet.column(name)
+        if (text := column.keys()).has_nulls():
+            raise column.fault(text.is_null(), "identifies nothing; fill it in")
+        keys[str(position)] = text
+    return pl.DataFrame(keys)

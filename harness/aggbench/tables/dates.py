@@ -3,16 +3,12 @@
 import re
 from typing import get_args
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from aggbench.arrays import Floats
+from aggbench.arrays import Times
 from aggbench.tables.column import Column
+from aggbench.tables.names import words
 from aggbench.tables.options import DateOrder
-from aggbench.tables.sheet import words
-
-Times = NDArray[np.datetime64] | Floats
 
 _ISO_FORMATS = {
     r"\d{4}-\d\d-\d\d": "%Y-%m-%d",

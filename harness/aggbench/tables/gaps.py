@@ -1,18 +1,15 @@
-"""Missing predictions and outcomes, and members that repeat one another."""
+"""Missing predictions and outcomes."""
 
-from collections import defaultdict
 from dataclasses import dataclass
-from hashlib import blake2b
 
 import numpy as np
 
-from aggbench.arrays import Booleans, Floats
+from aggbench.arrays import Booleans, Floats, missing_members
 from aggbench.contracts.table import PredictionTable
-from aggbench.errors import InputError, listing
-from aggbench.tables.suspects import option
+from aggbench.errors import InputError, cut_short, listing
+from aggbench.tables.messages import option
 
 _CELLS_AT_ONCE = 1 << 18
-_ROWS_TO_JUDGE_BY = 64
 
 
 @dataclass(frozen=True)
@@ -40,9 +37,8 @@ def what_to_keep(
     with np.errstate(over="ignore", invalid="ignore"):
         if not np.isnan(table.predictions.sum()):
             return Kept(rows, members, notes)
-    missing: Booleans = np.isnan(table.predictions)
-    if missing.ndim == 3:
-        missing = np.logical_or.reduce(missing, axis=2)
+    missing = missing_members(table.predictions)
+    if table.predictions.ndim == 3:
         table.predictions[missing] = np.nan
     missing &= rows[:, None]
     counts = missing.sum(axis=0)
@@ -55,8 +51,7 @@ def what_to_keep(
     if not (incomplete := missing.any(axis=1)).any():
         return Kept(rows, members, notes)
     worst = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    tally = ", ".join(f"{names[j]!r} {counts[j]:,}" for j in worst[:15])
-    tally += f" and {len(worst) - 15} more" * (len(worst) > 15)
+    tally = cut_short([f"{names[j]!r} {counts[j]:,}" for j in worst], 15)
     if keep_missing:
         return Kept(rows, members, [*notes, f"Missing predictions, by member: {tally}."])
     if 2 * incomplete.sum() > rows.sum():
@@ -84,23 +79,6 @@ def compacted(values: Floats, kept: Kept) -> Floats:
     for start in range(0, len(rows), step):
         front[start : start + step] = values[rows[start : start + step]][:, kept.members]
     return front
-
-
-def describe_duplicates(table: PredictionTable) -> list[str]:
-    """A sentence on the members that are identical, if there are any."""
-    values = table.predictions
-    sets = [list(range(len(table.members)))]
-    for rows in (values[:: len(values) // _ROWS_TO_JUDGE_BY + 1], values):
-        alike = defaultdict(list)
-        for j in (j for members in sets for j in members):
-            # Adding zero makes -0.0 and 0.0 the same bytes.
-            alike[blake2b((rows[:, j] + 0.0).tobytes()).digest()].append(j)
-        sets = [members for members in alike.values() if len(members) > 1]
-    if not sets:
-        return []
-    spelt = "; ".join(listing((table.members[j] for j in members), 10) for members in sets[:10])
-    spelt += f"; and {len(sets) - 10} more sets" * (len(sets) > 10)
-    return [f"Duplicate members, kept, so that a uniform prior counts each copy: {spelt}."]
 
 
 def _rows(chosen: Booleans) -> str:

@@ -1,7 +1,6 @@
 """Members' predictions as one array, before the task is known."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,12 +8,10 @@ import numpy as np
 import polars as pl
 
 from aggbench.arrays import Floats
-from aggbench.errors import InputError
+from aggbench.contracts.table import Classes, Label
 from aggbench.tables.column import Column
-from aggbench.tables.sheet import folded, match
+from aggbench.tables.names import folded
 from aggbench.tables.spelling import as_number
-
-Label = str | int | float | bool
 
 _ROWS_TO_JUDGE_BY = 100
 
@@ -48,7 +45,7 @@ class Grid:
 
     values: Values
     members: tuple[str, ...]
-    classes: tuple[Label, ...] | None = None
+    classes: Classes | None = None
 
 
 def column_values(column: Column, *, keep_nan: bool) -> Values:
@@ -85,29 +82,3 @@ def positions_of(labels: Iterable[Label], classes: Sequence[Label]) -> list[int 
 
 def _plain(label: Label) -> str:
     return folded(str(as_label(str(label))))
-
-
-def matching(
-    patterns: Iterable[str], choices: Mapping[str, Sequence[str]]
-) -> tuple[list[str], list[str]]:
-    """The choices that the patterns mean, by name or by a column of theirs, and unmet patterns.
-
-    Only * is special, so that a name such as a.b[0] is itself.
-    """
-    owners = {column: name for name, columns in choices.items() for column in columns}
-    owners |= {name: name for name in choices}
-    found, unmet = [], []
-    for pattern in patterns:
-        if (name := pattern if pattern in owners else match(pattern, owners)) is not None:
-            found.append(owners[name])
-            continue
-        shape = re.compile(".*".join(map(re.escape, folded(pattern).split("*"))), re.DOTALL)
-        hits = [owner for name, owner in owners.items() if shape.fullmatch(folded(name))]
-        found += hits
-        unmet += [pattern] * (not hits)
-    return list(dict.fromkeys(found)), unmet
-
-
-def no_members(source: str) -> InputError:
-    """The error for a table in which nothing predicts."""
-    return InputError(f"{source} has no predictions to compare; check --members and --ignore")

@@ -7,13 +7,15 @@ import polars as pl
 
 from aggbench import limits
 from aggbench.arrays import Integers
+from aggbench.contracts.table import Classes
 from aggbench.errors import InputError, listing, unknown
 from aggbench.tables.column import first_appearance_codes
-from aggbench.tables.grid import Grid, Label, Values, as_label, column_values, matching, no_members
+from aggbench.tables.context import key_frame
+from aggbench.tables.grid import Grid, Values, as_label, column_values
+from aggbench.tables.messages import no_members, option
+from aggbench.tables.names import match, matching
 from aggbench.tables.options import TableOptions
-from aggbench.tables.selection import key_frame
-from aggbench.tables.sheet import Sheet, match
-from aggbench.tables.suspects import option
+from aggbench.tables.sheet import Sheet
 
 
 def read_long(
@@ -28,7 +30,7 @@ def read_long(
     names = key_frame(sheet, [options.member_column])
     member, introduced = first_appearance_codes(names)
     shape, cell = [len(first), len(introduced)], observation * len(introduced) + member
-    classes: tuple[Label, ...] | None = None
+    classes: Classes | None = None
     if options.class_column is not None:
         spelt = key_frame(sheet, [options.class_column]).to_series()
         labels = {text: as_label(text) for text in spelt.unique()}

@@ -11,16 +11,19 @@ from aggbench.contracts.loss import Predicts
 from aggbench.contracts.table import PredictionTable
 from aggbench.errors import InputError, listing
 from aggbench.tables.context import find_dates, read_weights, with_context
+from aggbench.tables.duplicates import describe_duplicates
 from aggbench.tables.files.opening import open_sheet
-from aggbench.tables.gaps import compacted, describe_duplicates, what_to_keep
-from aggbench.tables.grid import Grid, Values, column_values, matching
+from aggbench.tables.gaps import compacted, what_to_keep
+from aggbench.tables.grid import Grid, Values, column_values
+from aggbench.tables.joining import joined
 from aggbench.tables.long import long_members_named, read_long
 from aggbench.tables.missing_codes import describe_missing_code
+from aggbench.tables.names import identifies_rows, match, matching
 from aggbench.tables.options import TableOptions
-from aggbench.tables.selection import filtered, joined
-from aggbench.tables.sheet import Sheet, match
+from aggbench.tables.selection import filtered
+from aggbench.tables.sheet import Sheet
 from aggbench.tables.stray_labels import describe_unmatched_labels, refuse_slips
-from aggbench.tables.suspects import identifies_rows, refuse_long_layout, refuse_suspects
+from aggbench.tables.suspects import refuse_long_layout, refuse_suspects
 from aggbench.tables.tasks import coded, coded_like, describe_task, infer_task, with_further
 from aggbench.tables.wide import choose_members, members_named
 

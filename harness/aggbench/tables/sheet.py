@@ -1,8 +1,6 @@
 """A table's cells, whatever they were stored in, before any column has been given a part."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,6 +10,8 @@ import polars as pl
 from aggbench.arrays import Floats, Integers
 from aggbench.errors import InputError, unknown
 from aggbench.tables.column import Column
+from aggbench.tables.messages import damaged
+from aggbench.tables.names import match
 from aggbench.tables.spelling import Spelling
 
 # A Parquet file is read a few columns at a time, so that it is never in memory twice.
@@ -132,49 +132,3 @@ class Sheet:
         if cells.dtype in (pl.Categorical, pl.Enum):
             cells = cells.cast(pl.String)
         return Column(cells, self.spelling, self.place)
-
-
-def folded(name: str) -> str:
-    """A name without what typing changes: letter case, padding and the form of accents."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def words(name: str) -> str:
-    """The words of a name such as sampleID or Sample_id, in lower case, with spaces between."""
-    return " ".join(re.findall(r"[^\W_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
-
-
-def match(name: str, known: Iterable[str]) -> str | None:
-    """`name` itself if it is known, else the one known name that differs only as typing does."""
-    if name in (choices := list(known)):
-        return name
-    wanted = folded(name)
-    alike = [choice for choice in choices if folded(choice) == wanted]
-    if not alike and re.fullmatch(r"[\w .]+", name):
-        alike = [c for c in choices if re.fullmatch(r"[\w .]+", c) and words(c) == words(name)]
-    return alike[0] if len(alike) == 1 else None
-
-
-def column_names(header: Iterable[object], source: str) -> list[str]:
-    """A header's names, trimmed. A blank one becomes `column 3`, and a repeated one is refused."""
-    names: dict[str, int] = {}
-    for position, cell in enumerate(header, 1):
-        name = (
-            unicodedata.normalize("NFC", str(cell))
-            .replace("\xa0", " ")
-            .strip()
-            .strip("\ufeff\u200b")
-        )
-        if (name := name or f"column {position}") in names:
-            raise InputError(
-                f"columns {names[name]} and {position} of {source} are both named {name!r}; "
-                "rename one"
-            )
-        names[name] = position
-    return list(names)
-
-
-def damaged(source: str, error: Exception) -> InputError:
-    """The error for a file that its library could not read."""
-    reason = str(error).partition("\n")[0]
-    return InputError(f"cannot read {source}: {reason}; check that it is whole, or save it again")

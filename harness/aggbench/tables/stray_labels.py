@@ -4,7 +4,8 @@ import numpy as np
 
 from aggbench.errors import InputError, listing
 from aggbench.tables.grid import Grid, Values, positions_of
-from aggbench.tables.sheet import Sheet, folded
+from aggbench.tables.names import folded
+from aggbench.tables.sheet import Sheet
 
 _MARKS = ".,;:!?'\"` "
 

@@ -5,16 +5,16 @@ biased or constant passes.
 """
 
 import re
-import shlex
-from collections.abc import Sequence
 
 import numpy as np
 
 from aggbench.arrays import Floats, Integers
 from aggbench.errors import InputError
 from aggbench.tables.grid import Grid, Values, positions_of
+from aggbench.tables.messages import option
+from aggbench.tables.names import words
 from aggbench.tables.options import TableOptions
-from aggbench.tables.sheet import Sheet, words
+from aggbench.tables.sheet import Sheet
 
 _ROWS_TO_JUDGE_BY = 1000
 _FEWEST_ROWS = 10
@@ -27,16 +27,6 @@ _COUNTING_NAME = re.compile(
 )
 _MEASURING_NAME = re.compile(r"lat|latitude|lon|lng|longitude|((sample|row|case) )?weights?")
 _MEMBER_NAME = re.compile(r"(model|member|forecaster|expert|method|algorithm|team)s?( id| name)?")
-
-
-def option(name: str, values: Sequence[str]) -> str:
-    """An option as it can be pasted into a shell."""
-    return f"--{name} {shlex.quote(','.join(value.replace(',', '*') for value in values))}"
-
-
-def identifies_rows(name: str) -> bool:
-    """Whether a column is named like an id, or is an unnamed index."""
-    return re.fullmatch(r"(.* )?(id|idx|index|key)|column 1", words(name)) is not None
 
 
 def refuse_long_layout(sheet: Sheet, taken: set[str]) -> None:

@@ -7,12 +7,10 @@ import numpy as np
 
 from aggbench.arrays import Floats
 from aggbench.contracts.loss import Predicts
-from aggbench.contracts.table import PredictionTable, Task
+from aggbench.contracts.table import Classes, Label, PredictionTable, Task
 from aggbench.errors import InputError, listing
-from aggbench.tables.grid import Grid, Label, Values, positions_of
-from aggbench.tables.sheet import folded
-
-Classes = tuple[Label, ...]
+from aggbench.tables.grid import Grid, Values, positions_of
+from aggbench.tables.names import folded
 
 _POSITIVE_OF = {"no": "yes", "n": "y", "negative": "positive", "neg": "pos", "f": "t", "-": "+"}
 _MOST_INFERRED_CLASSES = 20

@@ -9,14 +9,15 @@ import polars as pl
 
 from aggbench import limits
 from aggbench.contracts.loss import Predicts
-from aggbench.contracts.table import PredictionTable
+from aggbench.contracts.table import Classes, Label, PredictionTable
 from aggbench.errors import InputError, listing, unknown
 from aggbench.tables.class_columns import ClassColumns, class_layouts
 from aggbench.tables.dates import holds_dates
-from aggbench.tables.grid import Grid, Label, Values, label_values, matching, no_members
+from aggbench.tables.grid import Grid, Values, label_values
+from aggbench.tables.messages import no_members, option
+from aggbench.tables.names import folded, match, matching
 from aggbench.tables.options import TableOptions
-from aggbench.tables.sheet import Sheet, folded, match
-from aggbench.tables.suspects import option
+from aggbench.tables.sheet import Sheet
 
 _UNNAMED = re.compile(r"column \d+|Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.\d+")
 _INDEX_NAMES = ("X", "index", "level_0")
@@ -28,7 +29,7 @@ class Members:
     """Which columns hold whose predictions."""
 
     columns: dict[str, list[str]]
-    classes: tuple[Label, ...] | None = None
+    classes: Classes | None = None
 
     def read(self, sheet: Sheet, *, keep_nan: bool) -> Grid:
         """The predictions: numbers, class probabilities or, where they are words, labels."""

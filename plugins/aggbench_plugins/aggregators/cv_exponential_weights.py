@@ -13,11 +13,8 @@ from aggbench.contracts.fit import Fits
 from aggbench.contracts.rows import Statistic
 from aggbench.contracts.samples import Samples
 from aggbench.numerics.weighting import ties_for_least, weighted_sum
-from aggbench_plugins.aggregators.exponential_weights import (
-    comparable,
-    gibbs_weights,
-    tilted,
-)
+from aggbench_plugins.aggregators._risks import comparable
+from aggbench_plugins.aggregators._tilting import gibbs_weights, tilted
 
 
 class CrossValidatedExponentialWeights(AggregatorWithPrior):

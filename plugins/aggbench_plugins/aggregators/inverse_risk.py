@@ -6,7 +6,7 @@ from pydantic import PositiveFloat
 from aggbench.contracts.aggregator import Aggregator
 from aggbench.contracts.fit import Fits
 from aggbench.contracts.samples import Samples
-from aggbench_plugins.aggregators.exponential_weights import comparable_risks
+from aggbench_plugins.aggregators._risks import comparable_risks
 
 
 class InverseRisk(Aggregator):

@@ -7,8 +7,10 @@ from aggbench.arrays import Floats
 from aggbench.contracts.aggregator import AggregatorWithPrior
 from aggbench.contracts.fit import Fits
 from aggbench.contracts.samples import Samples
-from aggbench_plugins.aggregators._lambda_bound import best_lambda, divergences
-from aggbench_plugins.aggregators.exponential_weights import comparable_risks, gibbs_weights, tilted
+from aggbench.numerics.kl import divergence
+from aggbench_plugins._lambda_bound import best_lambda
+from aggbench_plugins.aggregators._risks import comparable_risks
+from aggbench_plugins.aggregators._tilting import gibbs_weights, tilted
 
 
 class PacBayesLambda(AggregatorWithPrior):
@@ -37,7 +39,7 @@ class PacBayesLambda(AggregatorWithPrior):
             # Just above 0, the first temperature gives the prior on the members of finite risk.
             weights = tilted(risks[moving], rates[moving] * n + 1e-300, prior, samples.setting)
             gibbs: Floats = np.einsum("rm,rm->r", weights, finite[moving])
-            rates[moving], bound = best_lambda(gibbs, divergences(weights, prior), n, self.delta)
+            rates[moving], bound = best_lambda(gibbs, divergence(weights, prior), n, self.delta)
             fell, objective[moving] = objective[moving] - bound >= 1e-12, bound
             if not len(moving := moving[fell]):
                 break

@@ -9,7 +9,7 @@ from aggbench.contracts.setting import Setting
 from aggbench.numerics.weighting import ties_for_least
 from aggbench.solvers.segments import best_segments
 from aggbench_plugins.aggregators._requirements import require_convex
-from aggbench_plugins.aggregators.exponential_weights import comparable_risks
+from aggbench_plugins.aggregators._risks import comparable_risks
 
 
 class Star(Aggregator):

@@ -10,7 +10,8 @@ from aggbench.contracts.rows import member_losses
 from aggbench.contracts.samples import Samples
 from aggbench.contracts.setting import Setting
 from aggbench.errors import NotApplicable
-from aggbench_plugins.aggregators._lambda_bound import best_lambda, divergences
+from aggbench.numerics.kl import divergence
+from aggbench_plugins._lambda_bound import best_lambda
 from aggbench_plugins.aggregators._requirements import require_few_members
 
 
@@ -49,7 +50,7 @@ class TandemVote(AggregatorWithPrior):
         for _ in range(1000):
             w = weights[moving]
             joint: Floats = np.einsum("rj,rj->r", np.matvec(tandem[moving], w), w)
-            cost = 2 * divergences(w, prior)
+            cost = 2 * divergence(w, prior)
             rates[moving], bound = best_lambda(joint, cost, sizes[moving], self.delta)
             fell, objective[moving] = objective[moving] - bound >= 1e-12, bound
             if not len(moving := moving[fell]):

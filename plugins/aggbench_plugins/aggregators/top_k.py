@@ -7,7 +7,7 @@ from aggbench.contracts.aggregator import Aggregator
 from aggbench.contracts.fit import Fits
 from aggbench.contracts.samples import Samples
 from aggbench.numerics.weighting import TIE_TOLERANCE
-from aggbench_plugins.aggregators.exponential_weights import comparable_risks
+from aggbench_plugins.aggregators._risks import comparable_risks
 
 
 class TopK(Aggregator):

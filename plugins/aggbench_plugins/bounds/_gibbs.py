@@ -6,17 +6,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from aggbench import limits
 from aggbench.arrays import Floats
 from aggbench.contracts import assumptions
-from aggbench.contracts.bound import Assumption, Bound, BoundValue, Claim, Evidence
+from aggbench.contracts.bound import Assumption, Bound, BoundValue, Evidence
 from aggbench.contracts.rows import Rows
 
 NEGLIGIBLE = 1e-13
 """A member of less weight is charged the largest loss, which is valid and saves its limit."""
 READS_PER_DRAW = 20
 """Putting one draw in order to bet on it takes as long as reading this many losses."""
-_SHORT_SAMPLE = 200
 
 
 class GibbsCertificate(Bound):
@@ -76,29 +74,6 @@ def empirical_gibbs(evidence: Evidence) -> Floats:
 def complexity(evidence: Evidence, constant: float, members: int = 1) -> Floats:
     """(KL + log(constant / delta)) / n; KL counts twice for a draw of two members."""
     return (members * evidence.divergence + math.log(constant / evidence.delta)) / evidence.n
-
-
-def learns(claim: Claim) -> bool:
-    """Whether the rule reads the sample. One that does not is better served by a held-out bound."""
-    return claim.aggregator.depends_on != "nothing"
-
-
-def may_spread(claim: Claim) -> bool:
-    """Whether the weights may lie on many members, where PAC-Bayes bounds can beat Occam's."""
-    selects = "empirical risk minimisation" in claim.aggregator.traits
-    return learns(claim) and not selects and claim.setting.size > 1
-
-
-def suits_betting(claim: Claim) -> bool:
-    """Whether the losses are real-valued, and few enough to be put in order."""
-    setting = claim.setting
-    return not setting.loss.zero_or_one and setting.n <= limits.ORDERED_SAMPLE_SIZE
-
-
-def suits_kl(claim: Claim) -> bool:
-    """Whether bets are out of reach, or the sample too short for their capped stakes to pay."""
-    short = claim.setting.n < _SHORT_SAMPLE
-    return not claim.setting.loss.zero_or_one and (short or not suits_betting(claim))
 
 
 def _squared_losses(rows: Rows) -> Floats:

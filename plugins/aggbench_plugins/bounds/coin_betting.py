@@ -7,7 +7,8 @@ import numpy as np
 from aggbench.arrays import Floats
 from aggbench.contracts.bound import Claim, Evidence
 from aggbench.numerics.kl import xi
-from aggbench_plugins.bounds._gibbs import NEGLIGIBLE, GibbsCertificate, complexity, may_spread
+from aggbench_plugins.bounds._contending import may_spread
+from aggbench_plugins.bounds._gibbs import NEGLIGIBLE, GibbsCertificate, complexity
 
 
 class CoinBetting(GibbsCertificate):

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from aggbench.contracts import assumptions
 from aggbench.contracts.bound import Bound, BoundValue, Evidence
 from aggbench.errors import NotApplicable
-from aggbench_plugins.bounds.hoeffding_oracle import difference_deviation
+from aggbench_plugins._hoeffding import difference_deviation
 
 
 class _AboveBestMember(Bound):

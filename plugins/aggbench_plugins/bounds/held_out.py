@@ -12,7 +12,9 @@ from aggbench.contracts.bound import Assumption, BoundValue, Claim, Evidence, He
 from aggbench.errors import NotApplicable
 from aggbench.numerics.binomial import binomial_upper
 from aggbench.numerics.kl import kl_upper
-from aggbench_plugins.bounds._gibbs import READS_PER_DRAW, rescaled, suits_betting, suits_kl
+from aggbench_plugins._hoeffding import mean_deviation
+from aggbench_plugins.bounds._contending import suits_betting, suits_kl
+from aggbench_plugins.bounds._gibbs import READS_PER_DRAW, rescaled
 
 
 class _OnUnitLosses(HeldOutBound):
@@ -41,7 +43,7 @@ class HeldOutHoeffding(_OnUnitLosses):
     name = "held_out_hoeffding"
 
     def _limit(self, held: HeldOut, evidence: Evidence) -> Floats:
-        return held.mean + math.sqrt(-math.log(evidence.delta) / (2 * held.size))
+        return held.mean + mean_deviation(evidence.delta, held.size)
 
 
 class HeldOutKl(_OnUnitLosses):

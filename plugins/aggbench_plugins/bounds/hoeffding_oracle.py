@@ -1,7 +1,5 @@
 """The oracle inequality for exponential weights from Hoeffding's inequality and a union bound."""
 
-import math
-
 import numpy as np
 
 from aggbench.arrays import Floats
@@ -9,6 +7,7 @@ from aggbench.contracts import assumptions
 from aggbench.contracts.bound import Bound, BoundValue, Evidence
 from aggbench.numerics.kl import divergence
 from aggbench.numerics.weighting import softmax, ties_for_least
+from aggbench_plugins._hoeffding import difference_deviation, mean_deviation
 
 
 class HoeffdingOracle(Bound):
@@ -44,7 +43,7 @@ class HoeffdingOracle(Bound):
 
     def _deviation(self, evidence: Evidence) -> float:
         members = evidence.claim.setting.size
-        return 2 * math.sqrt(math.log(2 * members / evidence.delta) / (2 * evidence.n))
+        return 2 * float(mean_deviation(evidence.delta / (2 * members), evidence.n))
 
     def _comparator(self, risks: Floats, prior: Floats, rate: Floats) -> tuple[Floats, Floats]:
         """sum_j q_j R_j and KL(q, prior). Of tied best members, the one with most prior mass."""
@@ -76,9 +75,3 @@ class HoeffdingDifferenceOracle(HoeffdingOracle):
 
     def _deviation(self, evidence: Evidence) -> float:
         return difference_deviation(evidence)
-
-
-def difference_deviation(evidence: Evidence) -> float:
-    """What none of the M - 1 mean differences from the best member falls short by, in [0, 1]."""
-    rivals = evidence.claim.setting.size - 1
-    return math.sqrt(2 * math.log(rivals / evidence.delta) / evidence.n) if rivals else 0.0

@@ -10,7 +10,8 @@ from aggbench.contracts import assumptions
 from aggbench.contracts.bound import Bound, BoundValue, Claim, Evidence
 from aggbench.contracts.rows import member_losses
 from aggbench.numerics.kl import kl_lower, kl_upper
-from aggbench_plugins.bounds._gibbs import complexity, empirical_gibbs, learns, may_spread, rescaled
+from aggbench_plugins.bounds._contending import learns, may_spread
+from aggbench_plugins.bounds._gibbs import complexity, empirical_gibbs, rescaled
 from aggbench_plugins.bounds._pairs import mean_over_pairs
 from aggbench_plugins.bounds.occam import OccamBinomial
 from aggbench_plugins.bounds.pac_bayes import PacBayesKl

@@ -12,14 +12,13 @@ from aggbench.contracts import assumptions
 from aggbench.contracts.bound import Claim, Evidence
 from aggbench.numerics.binomial import binomial_upper
 from aggbench.numerics.kl import kl_upper
+from aggbench_plugins._hoeffding import mean_deviation
+from aggbench_plugins.bounds._contending import learns, suits_betting, suits_kl
 from aggbench_plugins.bounds._gibbs import (
     NEGLIGIBLE,
     READS_PER_DRAW,
     GibbsCertificate,
     averaged,
-    learns,
-    suits_betting,
-    suits_kl,
     unit_risks,
 )
 
@@ -59,8 +58,7 @@ class OccamHoeffding(_Occam):
     def _member_limits(
         self, evidence: Evidence, pairs: tuple[Integers, ...], levels: Floats
     ) -> Floats:
-        deviations = np.sqrt(-np.log(levels) / (2 * evidence.n))
-        return np.asarray(unit_risks(evidence)[pairs] + deviations)
+        return np.asarray(unit_risks(evidence)[pairs] + mean_deviation(levels, evidence.n))
 
 
 class OccamKl(_Occam):

@@ -9,7 +9,9 @@ from pydantic import PositiveFloat
 from aggbench.arrays import Floats
 from aggbench.contracts.bound import Claim, Evidence
 from aggbench.numerics.kl import kl_upper, xi
-from aggbench_plugins.bounds._gibbs import GibbsCertificate, complexity, empirical_gibbs, may_spread
+from aggbench_plugins._lambda_bound import best_lambda
+from aggbench_plugins.bounds._contending import may_spread
+from aggbench_plugins.bounds._gibbs import GibbsCertificate, complexity, empirical_gibbs
 
 
 class McAllester(GibbsCertificate):
@@ -76,5 +78,5 @@ class PacBayesLambda(GibbsCertificate):
     name = "pac_bayes_lambda"
 
     def limit(self, evidence: Evidence) -> Floats:
-        r, c = empirical_gibbs(evidence), complexity(evidence, 2 * math.sqrt(evidence.n))
-        return r + c + np.sqrt(c * (c + 2 * r))
+        gibbs = empirical_gibbs(evidence)
+        return best_lambda(gibbs, evidence.divergence, evidence.n, evidence.delta)[1]

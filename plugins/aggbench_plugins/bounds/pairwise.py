@@ -4,7 +4,8 @@ from aggbench.contracts import assumptions
 from aggbench.contracts.bound import Bound, BoundValue, Claim, Evidence
 from aggbench.contracts.rows import member_residuals
 from aggbench.numerics.kl import kl_upper, xi
-from aggbench_plugins.bounds._gibbs import complexity, may_spread, rescaled
+from aggbench_plugins.bounds._contending import may_spread
+from aggbench_plugins.bounds._gibbs import complexity, rescaled
 from aggbench_plugins.bounds._pairs import mean_over_pairs
 
 

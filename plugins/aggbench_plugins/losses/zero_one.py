@@ -4,7 +4,7 @@ import numpy as np
 
 from aggbench.arrays import Floats, Interval
 from aggbench.contracts.loss import Loss
-from aggbench.numerics.weighting import TIE_TOLERANCE, ties_for_least
+from aggbench.numerics.weighting import plurality
 
 
 class ZeroOne(Loss):
@@ -20,13 +20,7 @@ class ZeroOne(Loss):
     zero_or_one = True
 
     def values(self, predictions: Floats, target: Floats) -> Floats:
-        if predictions.ndim == 2:
-            wrong = (predictions > 0.5 + TIE_TOLERANCE / 4) != (target == 1)
-        else:
-            # With the classes outermost in memory, comparing a few of them vectorises.
-            negated = np.negative(predictions.transpose(2, 0, 1), order="C").transpose(1, 2, 0)
-            wrong = ties_for_least(negated).argmax(axis=2) != target
-        return np.asarray(wrong, dtype=np.float64)
+        return np.asarray(plurality(predictions) != target, dtype=np.float64)
 
     def range(self, values: Interval | None, class_axis: bool) -> Interval:
         return 0.0, 1.0

@@ -1,10 +1,9 @@
 """Bounds on the risk of an online rule's averaged weights, for i.i.d. rows."""
 
-import math
-
 from aggbench.contracts import assumptions
 from aggbench.contracts.bound import Bound, BoundValue, Claim, Evidence
 from aggbench.rounds.rule import OnlineAggregator
+from aggbench_plugins._hoeffding import mean_deviation
 
 
 def _averages_played_weights(claim: Claim) -> str | None:
@@ -59,7 +58,7 @@ class ProgressiveValidation(Bound):
         setting = evidence.claim.setting
         assert setting.loss_range is not None
         # A mixture can lose less than every member, but never more.
-        reach = setting.loss_range[1] * math.sqrt(-math.log(evidence.delta) / (2 * setting.n))
+        reach = setting.loss_range[1] * mean_deviation(evidence.delta, setting.n)
         return BoundValue.sum_of(
             progressive_loss=evidence.fits.details["progressive_loss"], deviation=reach
         )

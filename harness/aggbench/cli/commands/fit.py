@@ -11,7 +11,6 @@ from aggbench.errors import PLUGIN_FAULTS, InputError, describe
 
 if TYPE_CHECKING:
     from aggbench.deploy.model import Model
-    from aggbench.registry.catalogue import Catalogue, Kind
 
 _MOST_WEIGHTS = 10
 
@@ -51,8 +50,8 @@ def command(
     check_destination(out)
     registry = registry_with(plugins or ())
     names = [aggregator] if aggregator is not None else registry.defaults["fit_aggregator"]
-    rules = [_one(registry.aggregators, name) for name in names]
-    chosen = None if loss is None else _one(registry.losses, loss)
+    rules = [registry.aggregators.create_from(parse_entry(name, "aggregator")) for name in names]
+    chosen = None if loss is None else registry.losses.create_from(parse_entry(loss, "loss"))
     rows = read_table(table, options, predicts=chosen.predicts if chosen else None)
     if rows.weights is not None:
         rows = replace(rows, weights=relative_weights(rows.weights))
@@ -60,7 +59,7 @@ def command(
         model = fit_table(
             rows,
             rules,
-            chosen or registry.losses.create(registry.defaults[f"{rows.task}_loss"][0]),
+            chosen or registry.default_loss(rows.task),
             registry,
             value_range=value_range,
             seed=seed or 0,
@@ -73,11 +72,6 @@ def command(
         raise Exit(1) from fault
     model.save(out)
     print(*model.notes, *_description(model), f"Model: {out}", sep="\n")
-
-
-def _one(catalogue: "Catalogue[Kind]", text: str) -> "Kind":
-    entry = parse_entry(text, catalogue.noun)
-    return catalogue.create(entry.pop("name"), entry)
 
 
 def _description(model: "Model") -> list[str]:

@@ -37,7 +37,8 @@ def command(
     plugins: Plugins = None,
 ) -> None:
     """Forecast a table's rows with one online rule, and keep its state for later rows."""
-    from aggbench.forecasting.command import update_from_table, write_forecasts
+    from aggbench.forecasting.command import update_from_table
+    from aggbench.forecasting.forecast_file import write_forecasts
 
     if state is None and out is None:
         raise InputError("there is nowhere to put the result; give --out, --state or both")

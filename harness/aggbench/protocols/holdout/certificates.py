@@ -12,7 +12,7 @@ from aggbench.contracts.bound import Claim, Evidence
 from aggbench.contracts.fit import Fit, Fits
 from aggbench.contracts.rows import Rows
 from aggbench.contracts.samples import Samples
-from aggbench.errors import PLUGIN_FAULTS, NotApplicable, describe
+from aggbench.errors import PLUGIN_FAULTS, RULE_NOT_RUN, NotApplicable, status_of
 from aggbench.evaluation import bounds
 from aggbench.numerics.weighting import weighted_sum
 from aggbench.protocols.base import Cell
@@ -46,10 +46,8 @@ class Certificates:
                 if reason := bounds.why_not(bound, claim, population=False):
                     raise NotApplicable(reason)
                 value = float(judge.evaluate(bound)[0][0])
-            except NotApplicable as why:
-                self._stopped[bound.label] = {"status": "not_applicable", "reason": str(why)}
             except PLUGIN_FAULTS as fault:
-                self._stopped[bound.label] = {"status": "failed", "reason": describe(fault)}
+                self._stopped[bound.label] = status_of(fault)
             else:
                 if bound.controls == "gibbs_risk" and fit.weights is not None:
                     controlled = float(weighted_sum(fit.weights, shares @ rows.losses))
@@ -64,7 +62,7 @@ class Certificates:
             if bound.label in self._stopped:
                 records.append(self._stopped[bound.label])
             elif not complete:
-                records.append({"status": "not_applicable", "reason": "the rule was not run"})
+                records.append({"status": "not_applicable", "reason": RULE_NOT_RUN})
             else:
                 value, controlled = map(math.fsum, zip(*self._parts[bound.label], strict=True))
                 means = {"value": value, "controlled": controlled, "slack": value - controlled}

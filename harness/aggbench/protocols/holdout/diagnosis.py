@@ -10,13 +10,11 @@ from aggbench.arrays import Floats
 from aggbench.contracts.fit import combine
 from aggbench.evaluation.paired import standard_error
 from aggbench.protocols import columns
-from aggbench.protocols.base import Cell
+from aggbench.protocols.base import WORTH_MORE_ROWS, Cell
 from aggbench.protocols.columns import numbers, texts
 from aggbench.protocols.holdout.outcome import Outcome
 from aggbench.protocols.parts import Records
 
-# The share of the removable risk that makes more rows worth having.
-_WORTH = 0.01
 _DIAGNOSIS = (
     columns.CELL
     | texts("answer")
@@ -65,9 +63,9 @@ def diagnose(cell: Cell, leader: Outcome, member_curve: pl.DataFrame) -> Records
         record["members_gain"] = max(risk - gain - known, 0.0)
     if (removable := risk - (known or 0.0)) <= 1e-12 * scored.best_member_risk:
         record["answer"] = "neither"
-    elif gain >= _WORTH * removable:
+    elif gain >= WORTH_MORE_ROWS * removable:
         record["answer"] = "more_rows"
-    elif high < 2 * _WORTH * removable:
+    elif high < 2 * WORTH_MORE_ROWS * removable:
         record["answer"] = "better_members"
     return Records([record], _DIAGNOSIS)
 

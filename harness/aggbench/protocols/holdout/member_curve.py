@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from aggbench.arrays import Integers
+from aggbench.contracts.counted import CountedSamples
 from aggbench.contracts.rows import Rows
-from aggbench.contracts.samples import CountedSamples, Samples
+from aggbench.contracts.samples import Samples
 from aggbench.protocols.base import Cell
 from aggbench.protocols.holdout.splits import Splits
 from aggbench.protocols.holdout.subsets import Subsets

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from aggbench.arrays import Floats, Integers
+from aggbench.contracts.counted import CountedSamples
 from aggbench.contracts.fit import combine
 from aggbench.contracts.rows import Rows
-from aggbench.contracts.samples import CountedSamples, Samples
+from aggbench.contracts.samples import Samples
 from aggbench.numerics.weighting import weighted_sum
 from aggbench.seeds import stream
 from aggbench.solvers.mixture import best_mixtures

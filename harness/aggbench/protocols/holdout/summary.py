@@ -17,7 +17,7 @@ from aggbench.protocols.holdout.diagnosis import diagnose
 from aggbench.protocols.holdout.outcome import Outcome
 from aggbench.protocols.holdout.splits import split
 from aggbench.protocols.parts import Block, Part, Parts, Records
-from aggbench.protocols.resample.summary import problem_columns
+from aggbench.protocols.problems import problem_columns
 
 _SUMMARY = (
     columns.SUMMARY | numbers("risk_se", "hull_gap", "rmse", "accuracy", "auc") | texts("verdict")

@@ -6,8 +6,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from aggbench.arrays import Floats, read_only
-from aggbench.contracts.rows import member_residuals, weighted_gram
-from aggbench.contracts.samples import CountedSamples, Samples
+from aggbench.contracts.counted import CountedSamples
+from aggbench.contracts.gram import weighted_gram
+from aggbench.contracts.rows import member_residuals
+from aggbench.contracts.samples import Samples
 from aggbench.problems.problem import relative_weights
 from aggbench.protocols.base import Cell
 from aggbench.protocols.holdout.splits import Splits

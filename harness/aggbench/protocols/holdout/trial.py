@@ -15,7 +15,7 @@ from aggbench.contracts.fit import Fit
 from aggbench.contracts.rows import Rows
 from aggbench.contracts.samples import Samples
 from aggbench.errors import PLUGIN_FAULTS, NotApplicable, describe
-from aggbench.evaluation.scoring import predicted, row_losses
+from aggbench.evaluation.predicting import predicted, row_losses, undefined_loss
 from aggbench.evaluation.stopwatch import Stopwatch
 from aggbench.evaluation.training import train_one
 from aggbench.protocols.base import Cell, Tables
@@ -109,7 +109,7 @@ class Trial:
 
     def _run_whole(self, fold: int, samples: Samples, held_out: Rows) -> None:
         self._rule.check(samples.setting)
-        fit = self._stopwatch.train(self._rule, samples).only
+        fit = self._stopwatch.train(self._rule, samples).whole[0]
         index, losses = self._splits.held_out[fold], self._losses(fit, held_out)
         self._add_metrics(fold, fit, held_out)
         self._fits[fold], self._rows["loss"][index] = fit, losses
@@ -124,7 +124,7 @@ class Trial:
     def _losses(self, fit: Fit, rows: Rows) -> Floats:
         losses = row_losses(self._rule, fit, rows, self._setting)
         if np.isnan(losses).any():
-            raise ValueError(f"the {rows.loss.name} loss of its predictions is NaN")
+            raise undefined_loss(rows.loss)
         return losses
 
     def _add_metrics(self, fold: int, fit: Fit, rows: Rows) -> None:

@@ -11,7 +11,9 @@ import numpy as np
 
 from aggbench.arrays import Floats, Integers
 from aggbench.contracts.aggregator import DependsOn
-from aggbench.contracts.samples import CountedSamples, ListedSamples, Samples
+from aggbench.contracts.counted import CountedSamples
+from aggbench.contracts.listed import ListedSamples
+from aggbench.contracts.samples import Samples
 from aggbench.contracts.setting import Setting
 from aggbench.numerics.threads import each
 from aggbench.protocols.base import Cell

@@ -10,7 +10,7 @@ from aggbench.contracts.aggregator import Aggregator
 from aggbench.contracts.bound import Bound, Claim, Evidence
 from aggbench.contracts.fit import Fits
 from aggbench.contracts.samples import Samples
-from aggbench.errors import PLUGIN_FAULTS
+from aggbench.errors import PLUGIN_FAULTS, RULE_NOT_RUN
 from aggbench.evaluation import bounds
 from aggbench.evaluation.stopwatch import Stopwatch
 from aggbench.protocols.base import Advance, Cell, Tables
@@ -112,7 +112,7 @@ def _trials(
             if reason := bounds.why_not(bound, claim, population=True):
                 record.decline(label, reason)
             elif not record.is_open(RULE):
-                record.decline(label, "the rule was not run")
+                record.decline(label, RULE_NOT_RUN)
             else:
                 trial = trials.setdefault(kind, _Trial(cell, claim, record, scored=False))
                 trial.bounds[label] = bound

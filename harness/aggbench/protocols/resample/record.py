@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from aggbench.arrays import Floats, Integers
-from aggbench.errors import NotApplicable, describe
+from aggbench.errors import describe, status_of
 from aggbench.numerics.distribution import Replicates
 from aggbench.protocols.base import Tables
 
@@ -47,10 +47,7 @@ class Record:
 
     def stop(self, subject: str, fault: BaseException) -> None:
         """End a subject because of what a plugin raised."""
-        if isinstance(fault, NotApplicable):
-            self.decline(subject, str(fault))
-        else:
-            self.decline(subject, describe(fault), "failed")
+        self.decline(subject, **status_of(fault))
 
     def lose(self, subject: str, replicate: int, mass: float, fault: BaseException) -> None:
         """Note one failed replicate. The others still count."""

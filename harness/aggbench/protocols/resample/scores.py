@@ -8,7 +8,7 @@ import polars as pl
 
 from aggbench.protocols import columns
 from aggbench.protocols.columns import numbers, texts
-from aggbench.protocols.parts import SHORTEST_SHARED, Block
+from aggbench.protocols.parts import SHORTEST_SHARED, Block, Schema
 from aggbench.protocols.resample import tightness
 from aggbench.protocols.resample.record import Subject
 
@@ -49,7 +49,7 @@ def bound_scores(key: dict[str, Any], subject: Subject) -> Block:
 
 
 def _numbered(
-    key: dict[str, Any], subject: Subject, arrays: dict[str, Any], schema: columns.Schema
+    key: dict[str, Any], subject: Subject, arrays: dict[str, Any], schema: Schema
 ) -> Block:
     arrays["replicate"] = subject.replicates
     if subject.law.exact:

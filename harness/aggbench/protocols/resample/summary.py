@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 
 from aggbench.arrays import Floats
-from aggbench.problems.problem import Problem
 from aggbench.protocols import columns
 from aggbench.protocols.base import Cell, Tables
 from aggbench.protocols.columns import numbers, texts
 from aggbench.protocols.parts import Block, Part, Parts, Records
+from aggbench.protocols.problems import problem_columns
 from aggbench.protocols.resample import tightness
 from aggbench.protocols.resample.record import RULE, Recorded, Subject
 from aggbench.protocols.resample.scores import bound_scores, rule_scores
@@ -68,18 +68,6 @@ def condense(cell: Cell, tables: Tables) -> Tables:
     rows = json.dumps(_rows(cell, recorded, problem_columns(cell.problem)), default=_as_builtin)
     status = "failed" if recorded.failed else "ok"
     return {CONDENSED: pl.DataFrame([pl.Series("rows", [rows]), pl.Series("status", [status])])}
-
-
-def problem_columns(problem: Problem) -> dict[str, Any]:
-    """The part of the decomposition that no sample changes."""
-    reference, mixture = problem.reference, problem.best_mixture
-    return {
-        "reference": reference.name,
-        "reference_risk": reference.risk,
-        "best_member_risk": problem.best_member_risk,
-        "approximation_gap": problem.best_member_risk - reference.risk,
-        "hull_gap": mixture[1] - reference.risk if mixture and problem.loss.convex else None,
-    }
 
 
 def _rows(

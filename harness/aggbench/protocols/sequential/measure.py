@@ -11,8 +11,9 @@ from aggbench.arrays import Floats
 from aggbench.contracts.aggregator import Aggregator
 from aggbench.contracts.bound import Bound, Claim
 from aggbench.contracts.online import History, OnlineRule, RegretBound
-from aggbench.errors import PLUGIN_FAULTS, NotApplicable, describe
+from aggbench.errors import PLUGIN_FAULTS, RULE_NOT_RUN, NotApplicable, status_of
 from aggbench.evaluation.bounds import why_not
+from aggbench.evaluation.predicting import undefined_loss
 from aggbench.evaluation.stopwatch import Stopwatch
 from aggbench.protocols.base import Tables
 from aggbench.protocols.columns import from_records, numbers, texts
@@ -29,6 +30,7 @@ def measure(timeline: Timeline, rule: Aggregator, bounds: Sequence[Bound]) -> Ta
     claim, points = Claim(rule, timeline.setting), Points(timeline)
     histories: list[History] | str = "it bounds the regret of a rule that learns row by row"
     tables: Tables = {}
+    state: dict[str, Any]
     try:
         rule.check(timeline.setting)
         weights: Floats | None
@@ -40,9 +42,9 @@ def measure(timeline: Timeline, rule: Aggregator, bounds: Sequence[Bound]) -> Ta
             losses, weights = refitted(timeline, rule, stopwatch)
             seconds = stopwatch.seconds
         if np.isnan(losses).any():
-            raise ValueError(f"the {timeline.rows.loss.name} loss of its predictions is NaN")
+            raise undefined_loss(timeline.rows.loss)
     except PLUGIN_FAULTS as fault:
-        state, histories = _stopped(fault), "the rule was not run"
+        state, histories = status_of(fault), RULE_NOT_RUN
     else:
         state = {"status": "ok", "fit_seconds": seconds}
         tables["rows"] = pl.DataFrame({"loss": losses})
@@ -51,25 +53,20 @@ def measure(timeline: Timeline, rule: Aggregator, bounds: Sequence[Bound]) -> Ta
             tables["weights"] = pl.DataFrame({"weight": shares @ weights / shares.sum()})
             tables["weight_paths"] = points.weight_paths(weights)
 
-    records, paths = [], {}
+    records: list[dict[str, Any]] = []
+    paths = {}
     for number, bound in enumerate(bounds):
         try:
             total, paths[str(number)] = _apply(bound, claim, histories, timeline, points)
             records.append({"status": "ok", "total": total})
         except PLUGIN_FAULTS as fault:
-            records.append(_stopped(fault))
+            records.append(status_of(fault))
     if paths:
         tables["bound_paths"] = pl.DataFrame(paths)
     return tables | {
         "state": from_records([state], _STATE),
         "bounds": from_records(records, _BOUNDS),
     }
-
-
-def _stopped(fault: BaseException) -> dict[str, Any]:
-    if isinstance(fault, NotApplicable):
-        return {"status": "not_applicable", "reason": str(fault)}
-    return {"status": "failed", "reason": describe(fault)}
 
 
 def _may_apply(bound: Bound, claim: Claim) -> bool:

@@ -8,12 +8,12 @@ import numpy as np
 
 from aggbench.arrays import Floats, Integers
 from aggbench.contracts.aggregator import Aggregator
+from aggbench.contracts.counted import CountedSamples
 from aggbench.contracts.fit import Fit
 from aggbench.contracts.rows import Rows
-from aggbench.contracts.samples import CountedSamples
 from aggbench.contracts.setting import Setting
 from aggbench.errors import NotApplicable
-from aggbench.evaluation.scoring import row_losses
+from aggbench.evaluation.predicting import row_losses
 from aggbench.evaluation.stopwatch import Stopwatch
 from aggbench.problems.problem import relative_weights
 from aggbench.protocols.sequential.timeline import Timeline
@@ -42,7 +42,7 @@ def refitted(
                 rows = timeline.completed.take(past)
                 rule.check(setting)
                 sample = _sample(timeline, rows, timeline.weights[past], setting, served.start)
-                fit = stopwatch.train(rule, sample).only
+                fit = stopwatch.train(rule, sample).whole[0]
             except NotApplicable as why:
                 declined = why
                 continue
@@ -124,7 +124,7 @@ def _blind_fit(
     setting = replace(timeline.setting, members=members, n=1, row_weights=False)
     blind = Rows(rows.predictions[:1], np.zeros(1), rows.loss)
     rule.check(setting)
-    return stopwatch.train(rule, _sample(timeline, blind, np.ones(1), setting, 0)).only, setting
+    return stopwatch.train(rule, _sample(timeline, blind, np.ones(1), setting, 0)).whole[0], setting
 
 
 def _by_awake_members(timeline: Timeline) -> Iterator[tuple[Integers, Integers]]:

@@ -47,10 +47,10 @@ def summarise(cell: Cell, timeline: Timeline, measured: Sequence[Tables]) -> Par
     """The contract's tables, the members' own, and those that the charts draw."""
     parts: dict[str, list[Part]] = defaultdict(list)
     with np.errstate(invalid="ignore"):  # infinity minus infinity does not exist
-        judge = _Judge(cell, timeline)
-        found = [*judge.member_rows()]
+        summariser = _Summariser(cell, timeline)
+        found = [*summariser.member_rows()]
         for rule, tables in zip(cell.aggregators, measured, strict=True):
-            found += judge.rule_rows(columns.rule_key(cell, rule), tables)
+            found += summariser.rule_rows(columns.rule_key(cell, rule), tables)
     for name, part in found:
         parts[name].append(part)
     return parts
@@ -64,7 +64,7 @@ def _block(table: str, key: dict[str, Any], **arrays: Any) -> tuple[str, Part]:
     return table, Block(key, arrays, _SCHEMAS[table])
 
 
-class _Judge:
+class _Summariser:
     """Compares each rule with hindsight and with the plain average, on the same rows."""
 
     def __init__(self, cell: Cell, timeline: Timeline) -> None:

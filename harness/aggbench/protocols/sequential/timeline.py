@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from aggbench.arrays import Booleans, Floats, Integers
+from aggbench.arrays import Booleans, Floats, Integers, missing_members
 from aggbench.contracts.rows import Rows
 from aggbench.errors import InputError
 from aggbench.problems.problem import Problem
@@ -36,8 +36,7 @@ class Timeline:
             not_iid="the rows are a sequence in time",
             row_weights=table.weights is not None,
         )
-        missing = np.isnan(self.rows.predictions)
-        self.awake: Booleans = np.asarray(~(missing if missing.ndim == 2 else missing.any(axis=2)))
+        self.awake: Booleans = ~missing_members(self.rows.predictions)
         """(n, M)."""
         self.all_awake = bool(self.awake.all())
         self.scored: Booleans = self.awake.any(axis=1) & ~np.isnan(self.rows.target)

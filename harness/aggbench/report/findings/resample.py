@@ -4,11 +4,11 @@ from typing import Any
 
 import polars as pl
 
+from aggbench.protocols.base import WORTH_MORE_ROWS
 from aggbench.report.view import Panel, View, at_largest_n, excess_intervals
 from aggbench.report.wording import names, number, reference_name
 
 _ROUNDING = 1e-12
-_WORTH = 0.01
 _UNKNOWN_BAYES = "The Bayes risk is unknown, and so is how much better members could gain."
 
 
@@ -64,8 +64,10 @@ def _against_mixtures(best: dict[str, Any]) -> str:
     """With the best mixture as the reference, the total excess is what more rows could gain."""
     if (left := best["total_excess"]) < -_ROUNDING * best["risk"]:
         return "Not mixing: the best rule already does better than the best mixture."
-    if left < _WORTH * best["risk"]:
-        return f"Approximation: more rows would take under {_WORTH:.0%} off a mixture's risk."
+    if left < WORTH_MORE_ROWS * best["risk"]:
+        return (
+            f"Approximation: more rows would take under {WORTH_MORE_ROWS:.0%} off a mixture's risk."
+        )
     return f"Estimation: with more rows a mixture could take {number(left, 2)} off this risk."
 
 

@@ -14,8 +14,9 @@ from aggbench.arrays import Integers
 from aggbench.errors import InputError
 from aggbench.tables.files.layout import Layout, find_layout, split_rows
 from aggbench.tables.files.margins import filled, trimmed
+from aggbench.tables.names import match
 from aggbench.tables.options import TableOptions
-from aggbench.tables.sheet import Sheet, match
+from aggbench.tables.sheet import Sheet
 from aggbench.tables.spelling import MISSING, Spelling, decimal_mark
 
 _CELLS_AT_ONCE = 1 << 20

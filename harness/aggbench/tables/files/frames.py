@@ -7,7 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from aggbench.arrays import Integers
-from aggbench.tables.sheet import Sheet, column_names
+from aggbench.tables.names import column_names
+from aggbench.tables.sheet import Sheet
 from aggbench.tables.spelling import Spelling
 
 

@@ -16,7 +16,7 @@ from aggbench.tables.files.margins import (
     refuse_data_as_header,
     usual_width,
 )
-from aggbench.tables.sheet import column_names
+from aggbench.tables.names import column_names
 
 # In order of preference: commas also turn up in the numbers of files with other separators.
 _SEPARATORS = "\t;|,"

@@ -8,7 +8,8 @@ import polars as pl
 
 from aggbench.arrays import Integers
 from aggbench.errors import InputError
-from aggbench.tables.sheet import Sheet, folded
+from aggbench.tables.names import folded
+from aggbench.tables.sheet import Sheet
 from aggbench.tables.spelling import looks_like_number
 
 Row = Sequence[str]

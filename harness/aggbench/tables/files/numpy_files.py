@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from aggbench import limits
 from aggbench.errors import InputError
 from aggbench.tables.files.frames import as_series, frame_sheet
-from aggbench.tables.sheet import Sheet, column_names, damaged
+from aggbench.tables.messages import damaged
+from aggbench.tables.names import column_names
+from aggbench.tables.sheet import Sheet
 
 _Arrays = dict[str, NDArray[Any]]
 

@@ -17,8 +17,10 @@ from aggbench.tables.files.delimited import read_delimited
 from aggbench.tables.files.frames import as_frame, frame_sheet
 from aggbench.tables.files.numpy_files import read_npy, read_npz
 from aggbench.tables.files.workbook import read_workbook
+from aggbench.tables.messages import damaged
+from aggbench.tables.names import column_names
 from aggbench.tables.options import TableOptions
-from aggbench.tables.sheet import Sheet, column_names, damaged
+from aggbench.tables.sheet import Sheet
 from aggbench.text import as_utf8
 
 _UNPACKED_UNCOUNTED = 1 << 26

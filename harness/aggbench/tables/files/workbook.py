@@ -17,8 +17,10 @@ from aggbench.tables.files.margins import (
     trimmed,
     usual_width,
 )
+from aggbench.tables.messages import damaged
+from aggbench.tables.names import column_names, match
 from aggbench.tables.options import TableOptions
-from aggbench.tables.sheet import Sheet, column_names, damaged, match
+from aggbench.tables.sheet import Sheet
 from aggbench.tables.spelling import Spelling, decimal_mark
 
 if TYPE_CHECKING:

@@ -1,17 +1,13 @@
-"""The PAC-Bayes-lambda bound, as the objective of the rules that minimise it."""
+"""The PAC-Bayes-lambda bound: a certificate, and the objective of the rules that minimise it."""
 
 import numpy as np
 
 from aggbench.arrays import Floats
 
 
-def divergences(weights: Floats, prior: Floats) -> Floats:
-    """KL(w, prior) for weights (R, M)."""
-    logs = np.log(np.maximum(weights, 1e-300) / prior)
-    return np.asarray(np.maximum(np.einsum("rm,rm->r", weights, logs), 0.0))
-
-
-def best_lambda(risk: Floats, divergence: Floats, n: Floats, delta: float) -> tuple[Floats, Floats]:
+def best_lambda(
+    risk: Floats, divergence: Floats, n: Floats | int, delta: float
+) -> tuple[Floats, Floats]:
     """The lambda that minimises (r + c / lambda) / (1 - lambda / 2), and that minimum.
 
     c = (divergence + log(2 sqrt(n) / delta)) / n. Row weights can sum to less than one row, and
