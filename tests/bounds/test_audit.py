@@ -144,3 +144,10 @@ def test_bad_input(cli, arguments, message):
     assert finished.status == 2
     assert message in finished.err
     assert Path("mine.toml").read_text() == "seed = 1"
+
+
+def test_the_table_of_a_sequence_replaces_no_other_file(cli):
+    Path("worst.toml.csv").write_text("my,table\n1,2\n")
+    done = cli("audit", "adahedge_regret", "--seconds", 0.1, "--out", "worst.toml")
+    assert done.status == 2
+    assert Path("worst.toml.csv").read_text() == "my,table\n1,2\n"

@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 
 import aggbench
-from aggbench import Dataset, InputError, planning
+from aggbench import Dataset, InputError
+from aggbench.planning import problems as planning
 
 TABLE = pl.DataFrame(np.random.default_rng(0).uniform(size=(40, 3)), schema=["a", "b", "y"])
 COIN = {

@@ -238,3 +238,23 @@ def test_published_tables(cli, real_table, name, options):
     assert done.status == 0, done.err
     risks = dict(aggbench.load("out").summary.select("aggregator", "risk").rows())
     assert all(risk < 1.1 * risks["uniform"] for risk in risks.values())
+
+
+def test_the_default_threshold_of_huber_reads_no_later_row():
+    predictions, target = forecasts(0, rows=30, members=4)
+    wilder = predictions * np.where(np.arange(30) < 20, 1, 50)[:, None]
+    calm, wild = (
+        row_losses(each, target, ["ewa"], loss="huber")[0] for each in (predictions, wilder)
+    )
+    assert_array_equal(calm[:20], wild[:20])
+    track = aggbench.online(predictions, target, "ewa", "huber")
+    errors, threshold = np.abs(track.predictions - target), np.ptp(predictions[0])
+    expected = np.where(errors < threshold, errors**2 / 2, threshold * (errors - threshold / 2))
+    assert_allclose(calm, expected)
+
+
+def test_a_given_reference_is_not_reported_as_the_best_mixture():
+    # The even mixture errs by 2 on every row, and no mixture by less.
+    predictions = [[1, 3], [3, 1]] * 10
+    page = run(predictions, np.zeros(20), ["ewa"], reference_risk=0.25)._repr_html_()
+    assert "the best fixed mixture 4," in page

@@ -226,3 +226,14 @@ def test_the_command_never_replaces_someone_elses_file(cli, daily):
     assert (done.status, "not an earlier file of forecasts" in done.err) == (2, True)
     assert Path("mine.csv").read_text() == precious
     assert not Path("s.json").exists()
+
+
+def test_saving_a_state_replaces_only_another_state(tmp_path):
+    state = aggbench.online(*forecasts(0)).state
+    (notes := tmp_path / "notes.json").write_text('{"mine": 1}')
+    with pytest.raises(aggbench.InputError, match="is not a saved online state"):
+        state.save(notes)
+    assert notes.read_text() == '{"mine": 1}'
+    for _ in range(2):
+        state.save(tmp_path / "state.json")
+    assert aggbench.load_state(tmp_path / "state.json").members == state.members

@@ -84,3 +84,22 @@ def test_a_history_of_format_1_always_loads():
     runs = history.read(Path(__file__).parents[1] / "fixtures" / "history_v1.jsonl")
     assert [len(run["points"]) for run in runs] == [5, 5]
     assert [chart.title.subtitle[0][:4] for chart in history_charts(runs)] == ["Risk", "Time"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 2}, "upgrade aggbench"),
+        ({"format_version": "one"}, "format version 'one'"),
+        ({"points": [{"rule": "erm"}]}, "line 1 of log.jsonl"),
+        ({"machine": None}, "machine must be a valid string"),
+    ],
+)
+def test_a_damaged_history_gets_a_message(cli, change, message):
+    stored = Path(__file__).parents[1] / "fixtures" / "history_v1.jsonl"
+    Path("log.jsonl").write_text(
+        json.dumps(json.loads(stored.read_text().splitlines()[0]) | change)
+    )
+    done = cli("history", "log.jsonl")
+    assert done.status == 2
+    assert message in done.err

@@ -9,9 +9,9 @@ from typing import Any
 import tomli_w
 
 from aggbench.auditor.case import Case
-from aggbench.errors import InputError
+from aggbench.files import refuse_foreign, write_whole
 
-_HEADER = "# Written by `aggbench audit`.\n"
+_HEADER = "# Written by `aggbench audit`."
 _COLUMNS_SHOWN, _ROWS_SHOWN = 8, 12
 
 
@@ -87,24 +87,23 @@ class Audit:
         """Write the study file, which names the plugin files. Only an audit's file is replaced."""
         path = Path(path)
         check_replaceable(path)
-        path.parent.mkdir(parents=True, exist_ok=True)
         files = [
             os.path.relpath(Path(plugin).resolve(), path.parent.resolve()) for plugin in plugins
         ]
         study: dict[str, Any] = self.study | ({"plugins": files} if files else {})
         if self.worst.is_sequence:
             (problem,) = study["problems"]
-            problem["table"].write_csv(table := path.with_name(f"{path.name}.csv"))
+            table = path.with_name(f"{path.name}.csv")
+            refuse_foreign(table, "from an audit", lambda old: old.read_bytes().startswith(b"y,f1"))
+            write_whole(table, problem["table"].write_csv)
             study["problems"] = [problem | {"table": table.name}]
-        path.write_text(_HEADER + tomli_w.dumps(study), encoding="utf-8")
+        text = f"{_HEADER}\n{tomli_w.dumps(study)}"
+        write_whole(path, lambda draft: draft.write_text(text, encoding="utf-8"))
 
 
 def check_replaceable(path: Path) -> None:
     """Refuse a path that holds anything but an earlier audit."""
-    if path.exists() and not (
-        path.is_file() and path.read_bytes().startswith(_HEADER[:-1].encode())
-    ):
-        raise InputError(f"{path} exists and is not from an audit; choose another --out")
+    refuse_foreign(path, "from an audit", lambda old: old.read_bytes().startswith(_HEADER.encode()))
 
 
 def _describe(case: Case) -> str:

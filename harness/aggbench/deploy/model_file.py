@@ -1,6 +1,5 @@
 """A model as JSON. Loading one runs no code but that of plugins which the user supplies."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import asdict
 from importlib.metadata import version
@@ -18,6 +17,7 @@ from aggbench.deploy.model import Model
 from aggbench.errors import InputError
 from aggbench.evaluation.certificate import Certificate
 from aggbench.files import refuse_foreign, write_whole
+from aggbench.formats import check_version, marked
 from aggbench.registry.loading import PluginSource, registry_with
 from aggbench.validation import validated
 
@@ -117,11 +117,7 @@ def load_model(path: str | Path, *, plugins: Iterable[PluginSource] = ()) -> Mod
         raise InputError(f"there is no file {path}; check the path")
     if (content := _content(Path(path))) is None:
         raise InputError(f"{path} is not an aggbench model; write one with `aggbench fit`")
-    if (found := content.get("format_version")) != FORMAT_VERSION:
-        raise InputError(
-            f"{path} has model format version {found!r}, and this aggbench reads up to version "
-            f"{FORMAT_VERSION}; upgrade aggbench"
-        )
+    check_version(path, content.get("format_version"), FORMAT_VERSION)
     known = {key: value for key, value in content.items() if key in _File.model_fields}
     saved, registry = validated(_File, known, str(path), "key"), registry_with(plugins)
     custom = saved.output == "custom"
@@ -156,8 +152,4 @@ def load_model(path: str | Path, *, plugins: Iterable[PluginSource] = ()) -> Mod
 
 
 def _content(path: Path) -> dict[str, Any] | None:
-    try:
-        content = json.loads(path.read_bytes())
-    except (ValueError, RecursionError):
-        return None
-    return content if isinstance(content, dict) and content.get("format") == FORMAT else None
+    return marked(path.read_bytes(), FORMAT)

@@ -57,7 +57,7 @@ def without_repeats(
         return state, np.ones(len(codes), dtype=np.bool_), 0
     if state.value_range is not None:
         check_range(table, state.loss, state.value_range)
-    forecasts = encode(table, state.loss, keep_missing=True)[1].predictions
+    forecasts = encode(table, state.loss, in_time=True)[1].predictions
     position = {name: j for j, name in enumerate(state.members)}
     theirs = [j for j, name in enumerate(table.members) if name in position]
     ours = [position[table.members[j]] for j in theirs]

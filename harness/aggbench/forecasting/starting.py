@@ -19,7 +19,7 @@ from aggbench.forecasting.stream import Stream
 from aggbench.problems.encoding import encode
 from aggbench.registry.entries import Choice, rule_and_loss
 from aggbench.registry.loading import PluginSource, Registry, registry_with
-from aggbench.rounds.schedule import Block, Steps, schedule
+from aggbench.rounds.schedule import Block, Steps
 from aggbench.validation import validated
 
 
@@ -84,13 +84,11 @@ def begin(
     activations: Floats | None = None,
 ) -> Track:
     """The track of a rule that has seen no rows before the table's."""
-    table, rows = encode(table, loss, keep_missing=True)
-    if rows.loss != loss:
-        loss = _scaled_to_first_row(loss, table, rows.predictions) or rows.loss
+    table, rows = encode(table, loss, in_time=True)
     if np.isnan(rows.predictions[0]).all() and np.isnan(rows.predictions).all():
         raise InputError("no member has any prediction; check the columns")
     state = OnlineState(
-        *(rule, loss, table.members, table.task, table.classes),
+        *(rule, rows.loss, table.members, table.task, table.classes),
         *(timing.range, timing.delay, timing.block),
         series=(),
         memories=Memory(np.empty((0, 1, len(table.members))), np.empty((0, 1))),
@@ -98,10 +96,3 @@ def begin(
         pending=Stream(rows.predictions[:0], table.target[:0]),
     )
     return state.advance_encoded(table, rows.predictions, activations)
-
-
-def _scaled_to_first_row(loss: Loss, table: PredictionTable, predictions: Floats) -> Loss | None:
-    """A default with units is taken from the first row that sets it, and never from later rows."""
-    order = np.arange(len(predictions))[schedule(len(predictions), table.times).order]
-    scaled = (loss.scaled_to(predictions[row : row + 1], None) for row in order)
-    return next((each for each in scaled if each != loss), None)

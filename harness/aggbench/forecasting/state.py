@@ -102,7 +102,7 @@ class OnlineState:
         return replace(self, pending=revealed(self, target, times, series))
 
     def save(self, path: str | Path) -> None:
-        """Write the state as JSON, which `aggbench.load_state` reads."""
+        """Write the state as JSON, for `aggbench.load_state`. Only another state is replaced."""
         from aggbench.forecasting.state_file import save_state
 
         save_state(self, Path(path))
@@ -139,7 +139,7 @@ class OnlineState:
 
     def advance(self, table: PredictionTable, activations: Floats | None = None) -> Track:
         """`update`, for a table that is coded as `like` is."""
-        table, rows = encode(table, self.loss, keep_missing=True)
+        table, rows = encode(table, self.loss, in_time=True)
         return self.advance_encoded(table, rows.predictions, activations)
 
     def advance_encoded(

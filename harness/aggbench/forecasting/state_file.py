@@ -12,10 +12,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from aggbench.contracts.online import Memory
 from aggbench.contracts.table import Classes, Task
 from aggbench.errors import InputError
-from aggbench.files import write_whole
+from aggbench.files import refuse_foreign, write_whole
 from aggbench.forecasting.starting import Timing, as_online
 from aggbench.forecasting.state import OnlineState
 from aggbench.forecasting.stream import Stream
+from aggbench.formats import check_version, marked
 from aggbench.registry.loading import PluginSource, registry_with
 from aggbench.rounds.playing import fresh_memories
 from aggbench.rounds.schedule import Steps, schedule
@@ -62,6 +63,9 @@ class _StateFile(Timing):
 
 def save_state(state: OnlineState, path: Path) -> None:
     """Write the file in one step, so that a crash leaves the old state whole."""
+    refuse_foreign(
+        path, "a saved online state", lambda old: bool(marked(old.read_bytes(), _FORMAT))
+    )
     content = {
         "format": _FORMAT,
         "version": _VERSION,
@@ -88,18 +92,12 @@ def save_state(state: OnlineState, path: Path) -> None:
 def load_state(path: str | Path, *, plugins: Iterable[PluginSource] = ()) -> OnlineState:
     """The state that `OnlineState.save` or `aggbench online --state` wrote."""
     try:
-        content = json.loads(Path(path).read_bytes())
+        content = marked(Path(path).read_bytes(), _FORMAT)
     except OSError as fault:
         raise InputError(f"cannot read {path}: {fault.strerror}; check the path") from None
-    except (ValueError, RecursionError):
-        content = None
-    if not isinstance(content, dict) or content.get("format") != _FORMAT:
+    if content is None:
         raise InputError(f"{path} is not a saved online state; check the path")
-    if content.get("version") != _VERSION:
-        raise InputError(
-            f"{path} is of version {content.get('version')!r:.20}, and this aggbench reads version "
-            f"{_VERSION}; upgrade aggbench"
-        )
+    check_version(path, content.get("version"), _VERSION)
     saved, registry = validated(_StateFile, content, str(path), "key"), registry_with(plugins)
     rule = as_online(
         registry.aggregators.create(saved.aggregator.name, saved.aggregator.parameters), registry

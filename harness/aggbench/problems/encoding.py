@@ -11,6 +11,7 @@ from aggbench.contracts.loss import Loss
 from aggbench.contracts.rows import Rows
 from aggbench.contracts.table import PredictionTable
 from aggbench.errors import InputError, listing
+from aggbench.rounds.schedule import schedule
 
 # Probabilities that were saved with two decimals can miss a sum of 1 by this much per class.
 _ROUNDING_PER_CLASS = 0.005
@@ -19,17 +20,23 @@ _LARGEST = 1e145
 
 
 def encode(
-    table: PredictionTable, loss: Loss, *, keep_missing: bool = False
+    table: PredictionTable, loss: Loss, *, in_time: bool = False
 ) -> tuple[PredictionTable, Rows]:
-    """The table with its classes numbered as the loss needs, and its rows under the loss."""
-    _refuse_non_finite(table.target, "the target", keep_missing)
+    """The table with its classes numbered as the loss needs, and its rows under the loss.
+
+    Rows `in_time` may have missing values, and a later one has no say in the loss's defaults.
+    """
+    _refuse_non_finite(table.target, "the target", in_time)
     in_unit = loss.predicts in ("probability", "label") and _in_unit_interval(table.predictions)
     if not in_unit:
-        _refuse_non_finite(table.predictions, table.members, keep_missing)
+        _refuse_non_finite(table.predictions, table.members, in_time)
     if loss.predicts != "number" and table.classes is None:
         table = _number_classes(table, loss)
     predictions = encode_predictions(table, loss, in_unit=in_unit)
-    return table, Rows(predictions, table.target, loss.scaled_to(predictions, table.weights))
+    scaled = loss.scaled_to(predictions, table.weights)
+    if in_time and scaled != loss:
+        scaled = _scaled_to_first_row(loss, table, predictions) or scaled
+    return table, Rows(predictions, table.target, scaled)
 
 
 def encode_predictions(table: PredictionTable, loss: Loss, *, in_unit: bool = False) -> Floats:
@@ -175,3 +182,10 @@ def _checked_probabilities(table: PredictionTable, loss: Loss, in_unit: bool) ->
             f"{_place(totals, wrong, table.members)}"
         )
     return values / totals[..., None] if (error > 1e-12).any() else values
+
+
+def _scaled_to_first_row(loss: Loss, table: PredictionTable, predictions: Floats) -> Loss | None:
+    """A default with units is taken from the first row that sets it, and never from later rows."""
+    order = np.arange(len(predictions))[schedule(len(predictions), table.times).order]
+    scaled = (loss.scaled_to(predictions[row : row + 1], None) for row in order)
+    return next((each for each in scaled if each != loss), None)

@@ -39,8 +39,8 @@ class Cell:
 class Protocol(ABC):
     """Work in two steps: `measure` is costly and per rule, `summarise` is cheap and per cell."""
 
-    keeps_missing: ClassVar[bool] = False
-    """Whether missing predictions and outcomes stay in the table."""
+    in_time: ClassVar[bool] = False
+    """Whether rows are taken in time order, and keep their missing predictions and outcomes."""
     unused_options: ClassVar[frozenset[str]] = frozenset()
     """Those of `cell.options` that `measure` never reads, and which so make nothing stale."""
 

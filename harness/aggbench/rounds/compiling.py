@@ -6,7 +6,6 @@ fixed types the loop, each rule and each loss are compiled once, and cached besi
 
 from collections.abc import Callable
 from functools import cache
-from hashlib import blake2b
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -15,7 +14,7 @@ from numba import types
 from numba.extending import register_jitable
 
 from aggbench.contracts.online import Memory
-from aggbench.numerics.jit import kernel_with
+from aggbench.numerics.jit import kernel_with, named_after
 
 VECTOR = types.float64[::1]
 _MEMORY = types.NamedTuple((types.float64[:, ::1], VECTOR), Memory)
@@ -31,12 +30,9 @@ _RULE_FLAGS = frozenset({"reassoc", "contract", "nsz", "nnan"})
 def compiled(function: Callable[..., Any], signature: Any) -> Any:
     """`function` in machine code, along with the plain Python functions that it calls."""
     flags = set() if signature == PRICE else set(_RULE_FLAGS)
-    sources = sorted({Path(each.__code__.co_filename) for each in _with_helpers(function)})
-    on_disk = all(source.is_file() for source in sources)
-    # Numba's cache watches a function's own file only, so its helpers' files go into its name.
-    digest = blake2b(b"".join(path.read_bytes() for path in sources if on_disk), digest_size=6)
-    named = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    named.__qualname__ = f"{function.__qualname__}_{digest.hexdigest()}"
+    helpers = _with_helpers(function)
+    on_disk = all(Path(helper.__code__.co_filename).is_file() for helper in helpers)
+    named = named_after(function, helpers if on_disk else ())
     return kernel_with(signature, cache=on_disk, fastmath=flags, no_cfunc_wrapper=False)(named)
 
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from aggbench.errors import InputError
 from aggbench.protocols.base import Tables
-from aggbench.store.files import locked, write_atomically, writing
+from aggbench.store.disk import locked, write_atomically, writing
 from aggbench.store.manifest import MANIFEST, Manifest, read_manifest
 from aggbench.store.spreadsheet import write_csv
 from aggbench.store.tables import read_table

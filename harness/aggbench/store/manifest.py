@@ -1,6 +1,5 @@
 """How a result was made."""
 
-import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache
@@ -8,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from aggbench.errors import InputError
+from aggbench.formats import check_version, marked
 from aggbench.protocols.base import Cell
 from aggbench.store.provenance import commit, machine
 from aggbench.study.spec import Study
@@ -44,18 +43,12 @@ def manifest_of(study: Study, cells: Sequence[Cell]) -> Manifest:
 def read_manifest(folder: Path) -> Manifest | None:
     """A folder's manifest, or None where it has none of ours. A newer format is refused."""
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-    except (OSError, ValueError):
+        manifest = marked((folder / MANIFEST).read_bytes(), FORMAT)
+    except OSError:
         return None
-    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+    if manifest is None or not isinstance(found := manifest.get("format_version"), int):
         return None
-    if not isinstance(found := manifest.get("format_version"), int):
-        return None
-    if found > FORMAT_VERSION:
-        raise InputError(
-            f"{folder} has format version {found}, and this aggbench reads up to version "
-            f"{FORMAT_VERSION}; upgrade aggbench"
-        )
+    check_version(folder, found, FORMAT_VERSION)
     lists = [manifest.get("tables"), manifest.get("files")]
     valid = all(isinstance(names, list) and {*map(type, names)} == {str} for names in lists)
     return manifest if valid else None

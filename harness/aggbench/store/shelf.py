@@ -7,7 +7,7 @@ from pathlib import Path
 
 from aggbench.protocols.base import Tables
 from aggbench.store import bundle
-from aggbench.store.files import write_atomically
+from aggbench.store.disk import write_atomically
 from aggbench.store.keys import slot_and_version
 
 _LARGE_BYTES = 2**16

@@ -6,14 +6,37 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from pydantic import BaseModel, ConfigDict
 
 from aggbench.errors import InputError
+from aggbench.formats import check_version, marked
 from aggbench.report.view import View, at_largest_n
 from aggbench.results import Results
 from aggbench.text import read_text
 from aggbench.tracking.timings import Timings
+from aggbench.validation import validated
 
 _FORMAT, _VERSION = "aggbench-history", 1
+
+
+class _Point(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+    rule: str
+    title: str
+    unit: str
+    risk: float | None = None
+    error: float | None = None
+    time: float | None = None
+
+
+class _Run(BaseModel):
+    """What the charts need of a line."""
+
+    commit: str | None
+    machine: str
+    created: str
+    points: list[_Point]
 
 
 def append(path: Path, run: Results | Timings) -> None:
@@ -32,17 +55,16 @@ def read(path: Path) -> list[dict[str, Any]]:
     """The runs, in the order that they were added."""
     entries = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        if line.strip():
-            try:
-                entry = json.loads(line)
-                version = entry["format_version"] if entry["format"] == _FORMAT else None
-            except (ValueError, KeyError, TypeError):
-                version = None
-            if version is None:
-                raise InputError(f"line {number} of {path} is not a run of an aggbench history")
-            if version > _VERSION:
-                raise InputError(f"{path} was written by a newer aggbench; upgrade to read it")
-            entries.append(entry)
+        if not line.strip():
+            continue
+        place = f"line {number} of {path}"
+        if (entry := marked(line, _FORMAT)) is None:
+            raise InputError(f"{place} is not a run of an aggbench history")
+        check_version(place, entry.get("format_version"), _VERSION)
+        validated(
+            _Run, {key: entry[key] for key in entry if key in _Run.model_fields}, place, "key"
+        )
+        entries.append(entry)
     return entries
 
 

@@ -15,7 +15,7 @@ from aggbench.protocols.sequential.timeline import timeline_of
 class Sequential(Protocol):
     """Gives regret, and weights over time."""
 
-    keeps_missing = True
+    in_time = True
     unused_options = frozenset({"n", "exact_limit", "folds", "delta", "keep_scores"})
 
     def cells(self, whole: Cell) -> Sequence[Cell]:

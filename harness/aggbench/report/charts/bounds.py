@@ -9,6 +9,7 @@ from aggbench.report.view import Panel, View, at_largest_n
 from aggbench.report.wording import quantity
 
 _MOST_PAIRS = 16
+_HOLDS = {"probability": "in probability", "mean": "in the mean", "always": "on every sample"}
 _MARKS = {"bound": theme.RED, "what it controls": theme.BLUE}
 
 
@@ -88,7 +89,7 @@ def slack_by_bound(view: View, panel: Panel) -> dict[str, AnyChart]:
             points,
             panel.title,
             f"n = {group['n'][0]:,}. Bounds on {quantity(controls)}",
-            f"Kind: {kind}. They hold in {'the mean' if holds == 'mean' else holds}",
+            f"Kind: {kind}. They hold {_HOLDS[holds]}",
             height=theme.ROW_HEIGHT * data["guarantee"].n_unique(),
         )
     return charts

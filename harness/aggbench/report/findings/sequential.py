@@ -47,16 +47,20 @@ def recommendation(view: View, panel: Panel) -> str | None:
 
 def limit(view: View, panel: Panel) -> str | None:
     """The leading rule beside what hindsight could have reached."""
-    if (row := _leader(view, panel)) is None or row["reference_risk"] is None:
+    if (row := _leader(view, panel)) is None or (mixture := _best_mixture_risk(row)) is None:
         return None
     facts = (
         f"In hindsight the best member loses {number(row['best_member_risk'])} and the best fixed "
-        f"mixture {number(row['reference_risk'])}, against {number(row['risk'])} for {row['rule']}."
+        f"mixture {number(mixture)}, against {number(row['risk'])} for {row['rule']}."
     )
     if len(view.rows("awake", panel)):
         facts += " Where a member has no forecast, it counts as the mean of those that have."
-    if row["risk"] <= row["reference_risk"]:
+    if row["risk"] <= mixture:
         return f"No fixed weights would have done better. {facts}"
-    return (
-        f"Learning the weights cost {number(row['risk'] - row['reference_risk'], 3)} a row. {facts}"
-    )
+    return f"Learning the weights cost {number(row['risk'] - mixture, 3)} a row. {facts}"
+
+
+def _best_mixture_risk(row: dict[str, Any]) -> float | None:
+    """It is the reference, unless the user gave another."""
+    above = row["hull_gap"] if row["reference"] == "given" else 0.0
+    return None if None in (above, row["reference_risk"]) else row["reference_risk"] + above
