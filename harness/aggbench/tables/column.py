@@ -111,14 +111,21 @@ class Column:
 
     def labels(self) -> pl.Series:
         """Class labels as text, null where one is missing."""
-        return self._without(self.keys(), (*MISSING, "nan"))
+        return _by_distinct(self.keys(), lambda text: self._without(text, (*MISSING, "nan")))
 
     def keys(self) -> pl.Series:
         """Identifiers as text that does not depend on the file's format, null where blank.
 
         Among words NA is a word, as it may be Namibia or North America.
         """
-        text = _as_text(self.cells)
+        return self._keys
+
+    @cached_property
+    def _keys(self) -> pl.Series:
+        return _by_distinct(self.cells, self._as_keys)
+
+    def _as_keys(self, cells: pl.Series) -> pl.Series:
+        text = _as_text(cells)
         if not self.is_numeric:
             return text.replace("", None)
         return self._without(text, (*MISSING_NUMBER, "nan")).str.replace(r"^(-?\d+)[.,]0$", "$1")
@@ -135,6 +142,14 @@ def first_appearance_codes(keys: pl.DataFrame) -> tuple[Integers, Integers]:
     )
     is_first = first == np.arange(len(first))
     return (np.cumsum(is_first) - 1)[first], np.flatnonzero(is_first)
+
+
+def _by_distinct(cells: pl.Series, tidy: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """`tidy(cells)`, from each distinct text once. A long table repeats its keys many times."""
+    if cells.dtype != pl.String or 2 * len(distinct := cells.unique()) > len(cells):
+        return tidy(cells)
+    tidied = tidy(distinct)
+    return cells if tidied.equals(distinct) else cells.replace_strict(distinct, tidied)
 
 
 def _as_text(cells: pl.Series) -> pl.Series:

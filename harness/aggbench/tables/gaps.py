@@ -22,9 +22,12 @@ class Kept:
 
 
 def what_to_keep(
-    table: PredictionTable, source: str, *, keep_missing: bool, keep_empty: bool
+    table: PredictionTable, source: str, *, complete: bool, keep_missing: bool, keep_empty: bool
 ) -> Kept:
-    """Members that predict something, and rows on which all of them can be compared."""
+    """Members that predict something, and rows on which all of them can be compared.
+
+    `complete` says that no prediction is missing.
+    """
     rows = np.ones(len(table.target), dtype=bool) if table.weights is None else table.weights > 0
     notes = [f"Left out {_rows(~rows)} of weight 0."] * (not rows.all())
     unknown = rows & np.isnan(table.target)
@@ -34,9 +37,8 @@ def what_to_keep(
         notes.append(f"{'Kept' if keep_missing else 'Left out'} {_rows(unknown)} with no outcome.")
     rows &= keep_missing | ~unknown
     members = np.ones(len(table.members), dtype=bool)
-    with np.errstate(over="ignore", invalid="ignore"):
-        if not np.isnan(table.predictions.sum()):
-            return Kept(rows, members, notes)
+    if complete:
+        return Kept(rows, members, notes)
     missing = missing_members(table.predictions)
     if table.predictions.ndim == 3:
         table.predictions[missing] = np.nan

@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from aggbench.arrays import Floats
+from aggbench.arrays import Floats, Interval
 from aggbench.contracts.table import Classes, Label
 from aggbench.tables.column import Column
 from aggbench.tables.names import folded
 from aggbench.tables.spelling import as_number
 
 _ROWS_TO_JUDGE_BY = 100
+_CELLS_IN_CACHE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,26 @@ class Values:
             return list(self.labels)
         numbers = pl.Series(self.array.reshape(-1)).unique().drop_nans().sort()
         return [int(number) if number.is_integer() else number for number in numbers]
+
+    @cached_property
+    def extremes(self) -> Interval:
+        """The least and the greatest value, from one pass over memory; NaN if any is missing."""
+        flat, step = self.array.reshape(-1), _CELLS_IN_CACHE
+        blocks = (flat[start : start + step] for start in range(0, len(flat), step))
+        ends = np.array([(block.min(), block.max()) for block in blocks] or [(0.0, 0.0)])
+        return float(ends.min()), float(ends.max())
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether no value is missing."""
+        return not np.isnan(self.extremes[0])
+
+    @cached_property
+    def span(self) -> Interval:
+        """The `extremes` of the values that are there."""
+        if self.is_complete:
+            return self.extremes
+        return np.fmin.reduce(self.array, axis=None), np.fmax.reduce(self.array, axis=None)
 
     @cached_property
     def classes(self) -> list[Label]:

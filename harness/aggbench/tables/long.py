@@ -81,8 +81,9 @@ def _observation_keys(sheet: Sheet, options: TableOptions) -> tuple[str, ...]:
 
 
 def _rows_of_members(sheet: Sheet, members: str, values: str, options: TableOptions) -> Sheet:
-    column = sheet.column(members)
-    nameless = column.labels().is_null() & sheet.column(values).labels().is_null()
+    column, values = sheet.column(members), sheet.find(values)
+    if (nameless := column.labels().is_null()).any():
+        nameless &= sheet.column(values).labels().is_null()
     names = column.keys()
     known = dict.fromkeys(names.filter(~nameless).drop_nulls().unique(maintain_order=True), ())
     wanted, unmet = matching(options.members or ["*"], known)
@@ -100,15 +101,19 @@ def _rows_of_members(sheet: Sheet, members: str, values: str, options: TableOpti
         sheet = sheet.noting(f"Left out {nameless.sum():,} rows with no member and no prediction.")
     if ignored:
         sheet = sheet.noting(f"Ignored members: {listing(ignored)}.")
+    if len(chosen) == len(known) and not nameless.any():
+        return sheet
     return sheet.take((~nameless & names.is_in(chosen).fill_null(True)).arg_true())
 
 
 def _refuse_repeats(
     sheet: Sheet, cell: Integers, keys: Sequence[str], options: TableOptions
 ) -> None:
-    if (fresh := pl.Series(cell).is_first_distinct()).all():
+    filled = np.zeros(cell.max() + 1, dtype=bool)
+    filled[cell] = True
+    if np.count_nonzero(filled) == len(cell):
         return
-    second = int((~fresh).arg_true()[0])
+    second = int((~pl.Series(cell).is_first_distinct()).arg_true()[0])
     first = int(np.argmax(cell == cell[second]))
     parts = {match(name, sheet.names) for name in options.named_columns()}
     spare = [name for name in sheet.schema if name not in parts]

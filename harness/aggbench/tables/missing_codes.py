@@ -17,11 +17,11 @@ def describe_missing_code(sheet: Sheet, grid: Grid, target: Values, name: str) -
     if grid.values.labels is not None or values.ndim > 2 or len(values) < _FEWEST_ROWS:
         return None
     binary = len(target.classes) == 2 and (target.labels is not None or target.classes == [0, 1])
-    for array, names, other in (
-        (values, grid.members, target.array),
-        (target.array[:, None], (name,), values[:, 0]),
+    for span, array, names, other in (
+        (grid.values.span, values, grid.members, target.array),
+        (target.span, target.array[:, None], (name,), values[:, 0]),
     ):
-        for code in (np.fmin.reduce(array, axis=None), np.fmax.reduce(array, axis=None)):
+        for code in span:
             if code not in _USUAL_CODES and not (binary and code < 0):
                 continue
             for j in np.flatnonzero((array == code).any(axis=0)):

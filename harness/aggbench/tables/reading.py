@@ -77,7 +77,15 @@ def read_table(
         table = coded(grid, target, *infer_task(grid, target, predicts, options.positive))
     else:
         table = coded(grid, target, like.task, like.classes)
-    table = _finished(table, sheet, options, dates, keep_missing, keep_empty=like is not None)
+    table = _finished(
+        table,
+        sheet,
+        options,
+        dates,
+        keep_missing,
+        complete=grid.values.is_complete,
+        keep_empty=like is not None,
+    )
     table = replace(table, notes=_notes(table, spare, dates))
     if options.test is None:
         return table
@@ -175,17 +183,21 @@ def _finished(
     dates: str | None,
     keep_missing: bool,
     *,
+    complete: bool,
     keep_empty: bool,
 ) -> PredictionTable:
     """The table without the rows and members that cannot be used, and with its rows' context."""
     if options.weight is not None:
         table = replace(table, weights=read_weights(sheet.column(options.weight)))
-    kept = what_to_keep(table, sheet.name, keep_missing=keep_missing, keep_empty=keep_empty)
+    kept = what_to_keep(
+        table, sheet.name, complete=complete, keep_missing=keep_missing, keep_empty=keep_empty
+    )
+    rows = slice(None) if kept.rows.all() else kept.rows
     table = replace(
         table,
         predictions=compacted(table.predictions, kept),
-        target=table.target[kept.rows],
-        weights=None if table.weights is None else table.weights[kept.rows],
+        target=table.target[rows],
+        weights=None if table.weights is None else table.weights[rows],
         members=tuple(compress(table.members, kept.members)),
         notes=(*sheet.notes, *kept.notes),
     )
@@ -223,6 +235,7 @@ def _with_test(
         options,
         dates,
         keep_missing,
+        complete=grid.values.is_complete,
         keep_empty=True,
     )
     notes = [f"Test table: {len(test.target):,} rows of {sheet.name}.", *test.notes]

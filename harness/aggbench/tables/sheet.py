@@ -10,6 +10,7 @@ import polars as pl
 from aggbench.arrays import Floats, Integers
 from aggbench.errors import InputError, unknown
 from aggbench.tables.column import Column
+from aggbench.tables.grid import Values
 from aggbench.tables.messages import damaged
 from aggbench.tables.names import match
 from aggbench.tables.spelling import Spelling
@@ -92,29 +93,33 @@ class Sheet:
         """The sheet with more sentences for the user."""
         return replace(self, notes=self.notes + notes)
 
-    def matrix(self, names: Sequence[str], *, keep_nan: bool) -> Floats:
+    def matrix(self, names: Sequence[str], *, keep_nan: bool) -> Values:
         """(rows, columns) numbers in C order, NaN where one is missing."""
         step = max(_FEWEST_COLUMNS_AT_ONCE, _CELLS_AT_ONCE // max(len(self), 1))
         if isinstance(self.cells, pl.DataFrame) or step >= len(names):
             return self._block(names, keep_nan)
         values = np.empty((len(self), len(names)))
         for start in range(0, len(names), step):
-            values[:, start : start + step] = self._block(names[start : start + step], keep_nan)
-        return values
+            values[:, start : start + step] = self._block(
+                names[start : start + step], keep_nan
+            ).array
+        return Values(values)
 
-    def _block(self, names: Sequence[str], keep_nan: bool) -> Floats:
+    def _block(self, names: Sequence[str], keep_nan: bool) -> Values:
         columns = [self._column(cells) for cells in self._select(names)]
         frame = pl.DataFrame([column.parsed() for column in columns])
         values: Floats = frame.to_numpy(order="c", writable=True)
-        # One pass shows whether any column needs a closer look.
+        if (
+            np.isfinite((plain := Values(values)).extremes).all()
+            and not self.spelling.missing_conditions
+        ):
+            return plain
         with np.errstate(invalid="ignore", over="ignore"):
-            if np.isfinite(values.sum()) and not self.spelling.missing_conditions:
-                return values
             unusual = ~np.isfinite(values.sum(axis=0))
         for position in np.flatnonzero(unusual | bool(self.spelling.missing_conditions)):
             parsed = self._column(frame.to_series(int(position)))
             values[:, position] = parsed.numbers(keep_nan=keep_nan)
-        return values
+        return Values(values)
 
     def _select(self, names: Sequence[str]) -> pl.DataFrame:
         # By position, since Polars takes a name such as * or ^a$ for a pattern.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -33,6 +33,7 @@ _SPACERS = r"[\s'\u2019]"
 _CURRENCY = r"\s*[$€£¥₹]\s*"
 _EITHER_MARK = r"^[-+\u2212($€£¥₹\s]*[1-9]\d{0,2}[.,]\d{3}[-%)$€£¥₹\s]*$"
 _NUMBER_LIKE = re.compile(r"[-+\u2212($€£\s]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?[%)€\s]*", re.IGNORECASE)
+_Cells = TypeVar("_Cells", pl.Series, pl.Expr)
 
 
 @dataclass(frozen=True)
@@ -80,15 +81,19 @@ def looks_like_number(cell: str) -> bool:
     return _NUMBER_LIKE.fullmatch(cell) is not None
 
 
+def plain_numbers(cells: _Cells, decimal: str) -> _Cells:
+    """Cells of digits, one decimal mark, a sign and an exponent as numbers; null for the rest."""
+    if decimal == ",":
+        cells = cells.str.replace_many([",", "."], [".", "?"])
+    return cells.cast(pl.Float64, strict=False)
+
+
 def parse_numbers(cells: pl.Series, decimal: str) -> pl.Series:
     """Trimmed cells as numbers, with null for those that are none.
 
     Takes grouped thousands, a percent or currency sign, (1.5) for -1.5, and TRUE and FALSE.
     """
-    plain = cells
-    if decimal == ",":
-        plain = cells.str.replace_many([",", "."], [".", "?"])
-    numbers = plain.cast(pl.Float64, strict=False)
+    numbers = plain_numbers(cells, decimal)
     if numbers.null_count() == cells.null_count():
         return numbers
     rest = (numbers.is_null() & cells.is_not_null()).arg_true()
@@ -106,10 +111,8 @@ def parse_numbers(cells: pl.Series, decimal: str) -> pl.Series:
         rf"^[-+]?[1-9]\d{{0,2}}(?:{spacer}\d{{2,3}})*{spacer}\d{{3}}(?:[{decimal}]\d*)?\s*%?$"
     )
     text = pl.when(grouped).then(text.str.replace_all(spacer, "")).otherwise(text)
-    if decimal == ",":
-        text = text.str.replace_many([",", "."], [".", "?"])
     # An exponent keeps 12.3% the very number that 0.123 is; a division would round again.
-    number = text.str.replace(r"\s*%$", "e-2").cast(pl.Float64, strict=False)
+    number = plain_numbers(text.str.replace(r"\s*%$", "e-2"), decimal)
     return numbers.scatter(rest, cells.gather(rest).to_frame().select(number).to_series())
 
 

@@ -115,7 +115,7 @@ def _task_of_numbers(
         wanted = predicts == "label" or (predicts == "probability" and not binary)
         if evident or wanted:
             return "label", classes
-    within = not (np.fmin.reduce(array, axis=None) < 0 or np.fmax.reduce(array, axis=None) > 1)
+    within = not (values.span[0] < 0 or values.span[1] > 1)
     if binary is not None and (within or predicts is not None):
         return _task_of_two(predicts), binary
     if len(labels) == 2 and (predicts is not None or (within and len(array) >= 10)):

@@ -39,7 +39,8 @@ class Members:
         if self.classes is None and _are_words(sheet, names):
             values = label_values([sheet.column(name) for name in names])
         else:
-            values = Values(sheet.matrix(names, keep_nan=keep_nan).reshape(shape))
+            values = sheet.matrix(names, keep_nan=keep_nan)
+            values = Values(values.array.reshape(shape)) if self.classes else values
         return Grid(values, tuple(self.columns), self.classes)
 
 

@@ -1,9 +1,9 @@
 """CSV and its kin. Polars reads what is regular; the csv module reads, or places, the rest."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import islice, zip_longest
 
 import numpy as np
@@ -17,11 +17,18 @@ from aggbench.tables.files.margins import filled, trimmed
 from aggbench.tables.names import match
 from aggbench.tables.options import TableOptions
 from aggbench.tables.sheet import Sheet
-from aggbench.tables.spelling import MISSING, Spelling, decimal_mark
+from aggbench.tables.spelling import (
+    MISSING,
+    Spelling,
+    decimal_mark,
+    looks_like_number,
+    plain_numbers,
+)
 
 _CELLS_AT_ONCE = 1 << 20
 _CELLS_TO_JUDGE_BY = 2000
 _BYTES_TO_JUDGE_BY = 1 << 20
+_LONE_CR = re.compile(rb"\r[^\n]")
 
 
 def read_delimited(
@@ -29,7 +36,7 @@ def read_delimited(
 ) -> Sheet:
     """The cells of a text table. Columns of plain numbers come as floats, all others as text."""
     # Polars ends a line at LF or CR LF, but not at a CR alone.
-    if b"\r" in text[:_BYTES_TO_JUDGE_BY].replace(b"\r\n", b"")[:-1]:
+    if b"\r" in (start := text[:_BYTES_TO_JUDGE_BY]) and _LONE_CR.search(start):
         text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     layout = find_layout(text, source, expected)
     if len(text) > limits.CELLS:  # A smaller file cannot have too many cells.
@@ -46,34 +53,67 @@ def read_delimited(
 def _read_regular(
     text: bytes, layout: Layout, mark: str | None, options: TableOptions
 ) -> tuple[pl.DataFrame, Integers] | None:
-    quoted = b'"' in text
-    if layout.separator == " " or (quoted and f'{layout.separator} "'.encode() in text):
-        return None
-    as_text: dict[str, type[pl.DataType]] = dict.fromkeys(layout.names, pl.String)
+    if layout.separator == " ":
+        spaced = _single_spaced(text)
+        if len(spaced) < len(text) and b'"' in text:  # Those spaces may be a cell's own.
+            return None
+        text = spaced
+    numeric, missing = _plain_columns(layout, mark, options)
     # Polars would take 1.234 for a decimal even beside decimal commas.
-    typed = mark != "," or (layout.separator != "," and b"." not in text)
-    numeric, missing = _plain_columns(layout, mark, options) if typed else ([], None)
-    for floats in (numeric, []) if numeric else ([],):
-        with suppress(pl.exceptions.PolarsError):
-            frame = pl.read_csv(
-                text,
-                has_header=False,
-                skip_lines=layout.header_end,
-                separator=layout.separator,
-                schema=as_text | dict.fromkeys(floats, pl.Float64),
-                null_values=dict.fromkeys(floats, missing) if floats and missing else None,
-                decimal_comma=bool(floats) and mark == ",",
-                missing_columns="insert",
-            )
-            # A row of NA is a row, but once it is null it cannot be told from a blank line.
-            if (
-                floats
-                and missing
-                and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
-            ):
-                continue
-            return frame, _line_numbers(frame, layout.header_end, quoted)
-    return None
+    typed = numeric and (mark != "," or (layout.separator != "," and b"." not in text))
+    frame = _parsed(text, layout, numeric, missing, mark) if typed else None
+    # A row of NA is a row, but once it is null it cannot be told from a blank line.
+    if frame is None or (
+        missing and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+    ):
+        if (frame := _parsed(text, layout, [], None, None)) is None:
+            return None
+        frame = frame if mark is None else _with_plain_numbers(frame, numeric, mark)
+    quoted = pl.String in frame.dtypes and b'"' in text
+    if quoted and f'{layout.separator} "'.encode() in text:
+        return None
+    return frame, _line_numbers(frame, layout.header_end, quoted)
+
+
+def _single_spaced(text: bytes) -> bytes:
+    """The text without the spaces that pad its columns."""
+    codes = np.frombuffer(text, np.uint8)
+    space = codes == ord(" ")
+    if (padding := space[1:] & (space[:-1] | (codes[:-1] == ord("\n")))).any():
+        codes = codes[np.append(True, ~padding)]
+    if (padding := (codes[:-1] == ord(" ")) & np.isin(codes[1:], list(b"\r\n"), kind="sort")).any():
+        codes = codes[np.append(~padding, True)]
+    return text if len(codes) == len(text) else codes.tobytes()
+
+
+def _parsed(
+    text: bytes, layout: Layout, floats: Sequence[str], missing: str | None, mark: str | None
+) -> pl.DataFrame | None:
+    try:
+        return pl.read_csv(
+            text,
+            has_header=False,
+            skip_lines=layout.header_end,
+            separator=layout.separator,
+            schema=dict.fromkeys(layout.names, pl.String) | dict.fromkeys(floats, pl.Float64),
+            null_values=dict.fromkeys(floats, missing) if missing else None,
+            decimal_comma=mark == ",",
+            missing_columns="insert",
+        )
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _with_plain_numbers(frame: pl.DataFrame, names: Sequence[str], mark: str) -> pl.DataFrame:
+    """Those of the columns that hold only plain numbers, as floats. A note spoils just its own."""
+    # A repeat of the header must stay text to be known again.
+    places = [frame.get_column_index(name) for name in names if not looks_like_number(name)]
+    numbers = frame.select(plain_numbers(pl.nth(places), mark))
+    return frame.with_columns(
+        column
+        for column in numbers
+        if column.null_count() == frame.get_column(column.name).null_count()
+    )
 
 
 def _plain_columns(

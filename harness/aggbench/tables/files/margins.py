@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
-from aggbench.arrays import Integers
 from aggbench.errors import InputError
 from aggbench.tables.names import folded
 from aggbench.tables.sheet import Sheet
@@ -91,15 +89,17 @@ def trimmed(sheet: Sheet) -> Sheet:
         repeated &= False
     if all(looks_like_number(name) or name.startswith("column ") for name in frame.columns):
         repeated &= False
-    rows = np.flatnonzero(~(blank | repeated).to_numpy())
-    end = len(rows)
-    while end > max(1, len(rows) - _MOST_FOOTER_ROWS) and _is_footer(frame, rows[:end]):
+    if (dropped := blank | repeated).any():
+        frame, sheet = (
+            frame.filter(~dropped),
+            replace(sheet, lines=sheet.lines[~dropped.to_numpy()]),
+        )
+    end = len(frame)
+    while end > max(1, len(frame) - _MOST_FOOTER_ROWS) and _is_footer(frame, end - 1):
         end -= 1
-    if end < len(rows):
-        sheet = sheet.noting(f"Left out as a footer: from {sheet.place(rows[end])} on.")
     if end < len(frame):
-        frame = frame.head(end) if end and rows[end - 1] == end - 1 else frame[rows[:end]]
-    return replace(sheet, cells=frame, lines=sheet.lines[rows[:end]])
+        sheet = sheet.noting(f"Left out as a footer: from {sheet.place(end)} on.")
+    return replace(sheet, cells=frame.head(end), lines=sheet.lines[:end])
 
 
 def _blank(column: pl.Series) -> pl.Series:
@@ -108,8 +108,8 @@ def _blank(column: pl.Series) -> pl.Series:
     return column.str.strip_chars().fill_null("") == ""
 
 
-def _is_footer(frame: pl.DataFrame, rows: Integers) -> bool:
-    last = frame.row(int(rows[-1]))
+def _is_footer(frame: pl.DataFrame, row: int) -> bool:
+    last = frame.row(row)
     first, *others = [cell for cell in last if cell is not None and str(cell).strip()]
     if not isinstance(first, str) or looks_like_number(first):
         return False
