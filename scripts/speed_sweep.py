@@ -14,8 +14,9 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -32,16 +33,29 @@ from aggbench.evaluation import bounds
 from aggbench.evaluation.scoring import Scorer
 from aggbench.evaluation.training import train
 from aggbench.numerics.threads import using_threads
+from aggbench.planning import plan
 from aggbench.problems.encoding import encode
 from aggbench.problems.settings import table_setting
+from aggbench.protocols import protocol_named
+from aggbench.protocols.base import Cell
 from aggbench.registry.loading import registry_with
 from aggbench.seeds import stream
+from aggbench.study.loading import load_study
 from aggbench.tables.arrays import table_from_arrays
 
 REGISTRY = registry_with(())
-CLASSES, FOLDS = 5, 5
+CLASSES = 5
+# Five folds with their learning curves, or ten refits, read the table about this many times.
+READS = {"resample": 1, "holdout": 7.5, "sequential": 5}
 NEEDS_GRAM = {"stacking", "q_aggregation", "nnls", "ols", "tandem_vote"}
 NEEDS_GRAM |= {"pac_bayes_pairwise", "vote_tandem", "vote_chebyshev_cantelli"}
+REGRET_BOUNDS = {
+    "ewa_regret": {"name": "ewa", "eta": 0.5},
+    "exp_concave_regret": {"name": "ewa", "eta": 0.1, "gradient": False},
+    "fixed_share_regret": {"name": "fixed_share", "eta": 0.5, "alpha": 0.01},
+    "adahedge_regret": {"name": "adahedge"},
+    "mlpoly_regret": {"name": "mlpoly_paper", "unit": 1000},
+}
 LOSSES = [
     *itertools.product(["squared", "absolute", "pinball", "huber"], ["numbers"]),
     *itertools.product(["log", "brier", "zero_one"], ["binary", "classes"]),
@@ -59,10 +73,12 @@ class Shape:
     n: int = 0
     replicates: int = 1
     weighted: bool = False
+    whole: bool = False
+    """Whether each rule goes through its protocol, scoring included, and is not only fitted."""
 
     def __str__(self) -> str:
         samples = f" n={self.n} R={self.replicates}" if self.n else ""
-        return f"{self.protocol} {self.rows}x{self.members}{samples}{' weighted' * self.weighted}"
+        return f"{self.protocol} {self.rows}x{self.members}{samples}{' weighted' * self.weighted}{' whole' * self.whole}"
 
 
 SHAPES = [
@@ -72,8 +88,11 @@ SHAPES = [
     Shape("resample", 900, 7, n=40, replicates=3000),
     Shape("resample", 30_000, 35, n=10_000, replicates=5),
     Shape("resample", 3000, 130, n=50, replicates=100),
-    Shape("holdout", 12_000, 30),
-    Shape("sequential", 6000, 30),
+    Shape("resample", 1500, 12, n=150, replicates=10_000, whole=True),
+    Shape("holdout", 12_000, 30, whole=True),
+    Shape("holdout", 1500, 300, whole=True),
+    Shape("sequential", 6000, 30, whole=True),
+    Shape("sequential", 2000, 300, whole=True),
 ]
 Job = tuple[str, Callable[[], object], Callable[[], float]]
 """A name, what to time, and its floor in seconds."""
@@ -162,32 +181,80 @@ class Case:
         """The rule's fits. A fault in any of them is raised."""
         return train(rule, self.samples()).whole
 
-    def run(self, rules: list[aggbench.Aggregator]) -> None:
-        """A whole study of these rules."""
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """The table as a user has it."""
         members = self.predictions.reshape(self.shape.rows, -1)
         endings = [f"_{c}" for c in range(CLASSES)] if self.predictions.ndim == 3 else [""]
         names = [f"m{j}{ending}" for j in range(self.shape.members) for ending in endings]
-        table = pl.DataFrame(members, names, orient="row").with_columns(y=self.target)
-        problem = {"table": table, "target": "y", "loss": self.loss.name}
-        study = {"aggregators": [rule.name for rule in rules], "protocol": self.shape.protocol}
-        if self.shape.protocol == "sequential":
-            study["refit"] = self.shape.rows // (2 * FOLDS)
-        summary = aggbench.run({"problems": [problem | study]}, jobs=1).summary
+        return pl.DataFrame(members, names, orient="row").with_columns(y=self.target)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keys of a study that say what to do with the table."""
+        shape = self.shape
+        own = {
+            "resample": {"n": shape.n, "replicates": shape.replicates},
+            "sequential": {"refit": shape.rows // 10},
+        }
+        shared = {"target": "y", "loss": self.loss.name, "protocol": shape.protocol}
+        return shared | own.get(shape.protocol, {})
+
+    @cached_property
+    def rules(self) -> list[aggbench.Aggregator]:
+        """Every rule that applies."""
+        return [rule for kind in REGISTRY.aggregators if self._applies(rule := kind())]
+
+    def study(self, rules: list[Any], **options: Any) -> dict[str, Any]:
+        """A study of these rules on the table."""
+        return {"problems": [{"table": self.frame, "aggregators": rules} | self.options | options]}
+
+    def run(self, rules: list[aggbench.Aggregator]) -> None:
+        """A whole study of these rules, with the default bounds."""
+        summary = aggbench.run(self.study(rules), jobs=1).summary
         for reason in summary.filter(status="failed")["reason"]:
             raise RuntimeError(reason)
         if summary.select(pl.any_horizontal(pl.selectors.float().is_nan()).any()).item():
             raise ValueError("the summary holds NaN")
 
+    def protocol_floor(self, rules: list[aggbench.Aggregator]) -> float:
+        """The floors of the rules' fits and of their scoring."""
+        scoring = self.scoring_floor() if self.shape.n else 0.0
+        return sum(READS[self.shape.protocol] * self.floor(rule) + scoring for rule in rules)
+
+    def _protocol_jobs(self) -> Iterator[Job]:
+        erm = [rule for rule in self.rules if rule.name == "erm"]
+        for name, some in (("study of erm", erm), ("study of all rules", self.rules)):
+            yield name, partial(self.run, some), partial(self.protocol_floor, some)
+        entries = [(rule.name, rule, []) for rule in self.rules]
+        if self.shape.protocol == "sequential":
+            entries += [(f"bound {name}", rule, [name]) for name, rule in REGRET_BOUNDS.items()]
+        for name, entry, named in entries:
+            cell = cache(partial(self._cell, entry, named))
+            yield (
+                name,
+                partial(self._measure, cell),
+                lambda cell=cell: self.protocol_floor(cell().aggregators),
+            )
+
+    def _cell(self, rule: Any, named: list[str]) -> Cell:
+        """The rule alone, without the baselines that a study adds."""
+        (cell,) = plan(load_study(self.study([rule], bounds=named)), REGISTRY, print)
+        return replace(cell, aggregators=cell.aggregators[:1])
+
+    def _measure(self, cell: Callable[[], Cell]) -> None:
+        protocol = protocol_named(self.shape.protocol)
+        (measured,) = protocol.measure(cell(), range(self.shape.replicates), lambda _: None)
+        if protocol.has_failed(measured):
+            raise RuntimeError("the rule or its bound failed")
+
     def jobs(self) -> Iterator[Job]:
-        """Whole studies; or each rule, and each bound for the first rule that it covers."""
-        rules = [rule for kind in REGISTRY.aggregators if self._applies(rule := kind())]
-        if self.shape.protocol in ("holdout", "sequential"):
-            plain = [rule for rule in rules if rule.name == "erm"]
-            for name, some in (("study of erm", plain), ("study of all rules", rules)):
-                yield name, partial(self.run, some), partial(self._study_floor, some)
+        """Each rule, and each bound for the first rule that it covers."""
+        if self.shape.whole:
+            yield from self._protocol_jobs()
             return
         waiting = [kind() for kind in REGISTRY.bounds]
-        for rule in sorted(rules, key=lambda rule: rule.name != "exponential_weights"):
+        for rule in sorted(self.rules, key=lambda rule: rule.name != "exponential_weights"):
             yield rule.name, partial(self.fit, rule), partial(self.floor, rule)
             if self.shape.protocol == "fit":
                 continue
@@ -205,9 +272,6 @@ class Case:
         except aggbench.NotApplicable:
             return False
         return True
-
-    def _study_floor(self, rules: list[aggbench.Aggregator]) -> float:
-        return FOLDS * sum(map(self.floor, rules))
 
     def _score(self, rule: aggbench.Aggregator, fits: Callable[[], aggbench.Fits]) -> None:
         scorer = Scorer(self.rows, self.weights, self.setting)

@@ -157,3 +157,36 @@ def test_names_stay_text(read):
     content = "y," + ",".join(names) + "\n1.5,1,2,3,4,5\n2,NA,3,4,5,6\n3,1,4,5,6,7\n"
     assert read(content).members == names
     assert read(content, members=["a.b[0]", "*"]).predictions[0].tolist() == [3, 5]
+
+
+@given(
+    st.lists(st.integers(1, 5), min_size=3, max_size=3),
+    st.sampled_from(["", "  "]),
+    st.sampled_from(["\n", " \n", "\r\n", "  \r\n"]),
+)
+def test_aligned_columns_give_the_same_table(tmp_path_factory, gaps, indent, ending):
+    rows = (line.replace("Modèle b", "b").split(",") for line in LINES)
+    lines = (
+        indent + "".join(map(str.__add__, row, (" " * gaps[0], " " * gaps[k % 3], "")))
+        for k, row in enumerate(rows)
+    )
+    (path := tmp_path_factory.mktemp("aligned") / "table.txt").write_bytes(
+        "".join(line + ending for line in lines).encode()
+    )
+    table = read_table(path, TableOptions(target="y"))
+    assert (table.target.tolist(), table.predictions.tolist()) == (TARGET, PREDICTIONS)
+
+
+def test_spaces_within_quotes_are_kept(read):
+    table = read('y  a  g\n1.5  2.5  "p  q"\n2.5  3.5  "p q"\n', group="g")
+    assert table.groups.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("names", ["a,b", "*,^a$", "0,1"])
+@pytest.mark.parametrize("last", ["Source: our own runs", "y,{}", "Total,1.5,2.5"])
+def test_a_last_line_far_below_the_header_costs_no_digit(read, names, last):
+    values = np.random.default_rng(0).normal(size=(300, 1)) + np.arange(3) / 7
+    lines = [f"y,{names}", *(",".join(map(repr, row)) for row in values.tolist())]
+    table = read("\n".join([*lines, last.format(names)]))
+    assert table.members == tuple(names.split(","))
+    assert np.column_stack([table.target, table.predictions]).tolist() == values.tolist()
