@@ -78,7 +78,8 @@ class Shape:
 
     def __str__(self) -> str:
         samples = f" n={self.n} R={self.replicates}" if self.n else ""
-        return f"{self.protocol} {self.rows}x{self.members}{samples}{' weighted' * self.weighted}{' whole' * self.whole}"
+        marks = " weighted" * self.weighted + " whole" * self.whole
+        return f"{self.protocol} {self.rows}x{self.members}{samples}{marks}"
 
 
 SHAPES = [
@@ -88,7 +89,7 @@ SHAPES = [
     Shape("resample", 900, 7, n=40, replicates=3000),
     Shape("resample", 30_000, 35, n=10_000, replicates=5),
     Shape("resample", 3000, 130, n=50, replicates=100),
-    Shape("resample", 1500, 12, n=150, replicates=10_000, whole=True),
+    Shape("resample", 4000, 12, n=60, replicates=10_000, whole=True),
     Shape("holdout", 12_000, 30, whole=True),
     Shape("holdout", 1500, 300, whole=True),
     Shape("sequential", 6000, 30, whole=True),

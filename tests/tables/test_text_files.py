@@ -190,3 +190,16 @@ def test_a_last_line_far_below_the_header_costs_no_digit(read, names, last):
     table = read("\n".join([*lines, last.format(names)]))
     assert table.members == tuple(names.split(","))
     assert np.column_stack([table.target, table.predictions]).tolist() == values.tolist()
+
+
+@pytest.mark.parametrize("name", ["^a$", "*"])
+def test_a_name_that_polars_takes_for_a_pattern_can_have_any_part(read, name):
+    rows = [(1.5, 2.5, "2024-01-02", "cat"), (2.5, 3.5, "2024-01-01", "dog")] * 2
+
+    def saved(header):
+        return "\n".join([header, *(",".join(map(str, row)) for row in rows)])
+
+    assert read(saved(f"y,m,d,{name}"), group=name).groups.tolist() == [0, 1, 0, 1]
+    assert read(saved(f"y,m,{name},g"), time=name).times.argmin() == 1
+    assert read(saved(f"y,m,d,{name}"), where=f"{name}=dog").target.tolist() == [2.5, 2.5]
+    assert read(f'y,{name},b\ncat,cat,"dog"\ndog,cat,cat\n').members == (name, "b")

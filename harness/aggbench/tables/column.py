@@ -1,7 +1,7 @@
 """One column of a table, read as numbers, labels or keys."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -28,11 +28,12 @@ class Column:
     cells: pl.Series
     spelling: Spelling
     row_place: Callable[[int], str]
+    name: str = field(init=False)
+    """The column's name in its table."""
 
-    @property
-    def name(self) -> str:
-        """The column's name in its table."""
-        return self.cells.name
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", self.cells.name)
+        object.__setattr__(self, "cells", unnamed(self.cells))
 
     def place(self, row: int) -> str:
         """As in `line 7 of a.csv, column 'b'`."""
@@ -133,6 +134,11 @@ class Column:
     def _without(self, text: pl.Series, spellings: tuple[str, ...]) -> pl.Series:
         words = [*spellings, *self.spelling.missing_words]
         return text.set(text.str.to_lowercase().is_in(words).fill_null(False), None)
+
+
+def unnamed(cells: pl.Series) -> pl.Series:
+    """The cells under a plain name, since Polars takes one such as ^a$ for a pattern."""
+    return cells.alias("cell")
 
 
 def first_appearance_codes(keys: pl.DataFrame) -> tuple[Integers, Integers]:

@@ -115,7 +115,9 @@ def read_predictions(
         keys = tuple(name for name in others if name == dates or identifies_rows(name))
     columns = [sheet.column(name) for name in keys]
     cells = [column.keys() if column.cells.dtype.is_float() else column.cells for column in columns]
-    return coded_like(grid, like), pl.DataFrame(cells)
+    return coded_like(grid, like), pl.DataFrame(
+        dict(zip((c.name for c in columns), cells, strict=True))
+    )
 
 
 def _target(sheet: Sheet, options: TableOptions, keep_nan: bool) -> Values:

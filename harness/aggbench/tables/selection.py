@@ -42,7 +42,9 @@ def _meets(column: Column, sign: str, value: str, options: TableOptions) -> Bool
         present = column.labels().is_not_null()
         rows = present.arg_true()
         dated = Column(
-            column.cells.filter(present), Spelling(), lambda k: column.row_place(rows[k])
+            column.cells.filter(present).alias(column.name),
+            Spelling(),
+            lambda k: column.row_place(rows[k]),
         )
         given = Column(pl.Series(column.name, [value]), Spelling(), lambda _: "--where")
         limit = read_times(given, options.date_order, "write it as in 2024-01-31")

@@ -107,7 +107,7 @@ class Sheet:
 
     def _block(self, names: Sequence[str], keep_nan: bool) -> Values:
         columns = [self._column(cells) for cells in self._select(names)]
-        frame = pl.DataFrame([column.parsed() for column in columns])
+        frame = pl.DataFrame([column.parsed().alias(column.name) for column in columns])
         values: Floats = frame.to_numpy(order="c", writable=True)
         if (
             np.isfinite((plain := Values(values)).extremes).all()

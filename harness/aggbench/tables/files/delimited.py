@@ -12,6 +12,7 @@ import polars as pl
 from aggbench import limits
 from aggbench.arrays import Integers
 from aggbench.errors import InputError
+from aggbench.tables.column import unnamed
 from aggbench.tables.files.layout import Layout, find_layout, split_rows
 from aggbench.tables.files.margins import filled, trimmed
 from aggbench.tables.names import match
@@ -45,7 +46,9 @@ def read_delimited(
     mark = options.decimal or decimal_mark(pl.Series(sample, dtype=pl.String), layout.separator)
     frame, lines = _read_regular(text, layout, mark, options) or _read_rows(text, layout, source)
     limits.check_file(source, rows=len(frame))
-    if mark is None and (texts := [column for column in frame if column.dtype == pl.String]):
+    if mark is None and (
+        texts := [unnamed(column) for column in frame if column.dtype == pl.String]
+    ):
         mark = decimal_mark(pl.concat(texts), layout.separator)
     return trimmed(Sheet(source, frame, lines, "line", Spelling(mark)))
 
@@ -148,7 +151,7 @@ def _line_numbers(frame: pl.DataFrame, header_end: int, quoted: bool) -> Integer
     lines = np.arange(header_end + 1, header_end + 1 + len(frame))
     for column in frame if quoted else ():
         if column.dtype == pl.String:
-            breaks = column.str.count_matches("\n", literal=True).fill_null(0).to_numpy()
+            breaks = unnamed(column).str.count_matches("\n", literal=True).fill_null(0).to_numpy()
             lines[1:] += np.cumsum(breaks[:-1], dtype=np.int64)
     return lines
 

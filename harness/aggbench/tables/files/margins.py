@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from aggbench.errors import InputError
+from aggbench.tables.column import unnamed
 from aggbench.tables.names import folded
 from aggbench.tables.sheet import Sheet
 from aggbench.tables.spelling import looks_like_number
@@ -68,8 +69,8 @@ def trimmed(sheet: Sheet) -> Sheet:
     """The sheet without blank rows, unnamed blank columns, repeats of the header and a footer."""
     assert isinstance(sheet.cells, pl.DataFrame)
     columns = sheet.cells.get_columns()
-    unnamed = [c for k, c in enumerate(columns, 1) if c.name == f"column {k}"]
-    unused = {column.name for column in unnamed if _blank(column).all()}
+    nameless = [c for k, c in enumerate(columns, 1) if c.name == f"column {k}"]
+    unused = {column.name for column in nameless if _blank(column).all()}
     columns = [column for column in columns if column.name not in unused]
     if not columns:
         return replace(sheet, lines=sheet.lines[:0])
@@ -83,7 +84,7 @@ def trimmed(sheet: Sheet) -> Sheet:
         if column.dtype != pl.String:
             repeated &= False
         elif not column.name.startswith("column "):
-            repeated &= column.str.strip_chars().eq_missing(column.name)
+            repeated &= unnamed(column).str.strip_chars().eq_missing(column.name)
     # Labels can spell out a header by chance, but not in a table that also holds numbers.
     if repeated.any() and not any(map(looks_like_number, map(str, frame.row(0)))):
         repeated &= False
@@ -104,8 +105,8 @@ def trimmed(sheet: Sheet) -> Sheet:
 
 def _blank(column: pl.Series) -> pl.Series:
     if column.dtype != pl.String:
-        return column.is_null()
-    return column.str.strip_chars().fill_null("") == ""
+        return unnamed(column).is_null()
+    return unnamed(column).str.strip_chars().fill_null("") == ""
 
 
 def _is_footer(frame: pl.DataFrame, row: int) -> bool:

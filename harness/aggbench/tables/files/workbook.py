@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from aggbench.errors import InputError, listing, unknown
+from aggbench.tables.column import unnamed
 from aggbench.tables.files.margins import (
     ROWS_TO_JUDGE_BY,
     find_header,
@@ -71,10 +72,13 @@ def _read(book: "ExcelReader", title: str, source: str, header: int, names: list
     typed = _load(book, title, header + 1)
     names += [f"column {k}" for k in range(len(names) + 1, typed.width + 1)]
     columns = [column.alias(name) for name, column in zip(names, typed, strict=False)]
-    if any(column.dtype == pl.String and column.str.contains(r"^-?\d").any() for column in columns):
+    if any(
+        column.dtype == pl.String and unnamed(column).str.contains(r"^-?\d").any()
+        for column in columns
+    ):
         exact = _load(book, title, header + 1, kind="float")
         columns = [_with_all_digits(*pair) for pair in zip(columns, exact, strict=True)]
-    texts = [column for column in columns if column.dtype == pl.String]
+    texts = [unnamed(column) for column in columns if column.dtype == pl.String]
     mark = decimal_mark(pl.concat(texts)) if texts else None
     frame = pl.DataFrame(columns)
     lines = np.arange(header + 2, header + 2 + len(frame))
@@ -85,7 +89,7 @@ def _with_all_digits(column: pl.Series, exact: pl.Series) -> pl.Series:
     """A column that mixes words and numbers comes as text, with its numbers rounded."""
     if column.dtype != pl.String:
         return column
-    rounded = (column.cast(pl.Float64, strict=False) != exact).fill_null(False)
+    rounded = (unnamed(column).cast(pl.Float64, strict=False) != exact).fill_null(False)
     return exact.cast(pl.String).zip_with(rounded, column).alias(column.name)
 
 
