@@ -20,6 +20,8 @@ from aggbench.solvers.selection import forward_selection
 from aggbench.solvers.smoothing import minimise_by_smoothing
 
 _SEARCH_STEPS = 25
+# From this many members on, a few rounds among the promising ones cost less than one among all.
+_MANY_UNDER_A_KINK, _MANY_UNDER_LOG = 200, 400
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,11 @@ def best_mixtures(samples: Samples, penalties: Floats | None = None) -> Solution
     else:
         penalties = np.minimum(penalties - penalties.min(axis=1, keepdims=True), PROHIBITIVE)
 
-    if samples.is_wide:
-        found = [_by_working_set(samples.merged(r), penalties[r]) for r in range(count)]
+    many = _MANY_UNDER_LOG if loss.logarithmic else _MANY_UNDER_A_KINK
+    if samples.is_wide or (members >= many and not loss.quadratic):
+        found = [
+            _by_working_set(samples.merged(r), penalties[r], samples.is_wide) for r in range(count)
+        ]
     elif loss.quadratic:
         return Solutions(*minimise_on_simplex(samples.gram, penalties))
     elif (form := form_of(samples.draws.rows)) is not None and not _is_tall(form, samples.draws):
@@ -121,10 +126,10 @@ def _is_tall(form: Form, draws: Draws) -> bool:
     return not (form.logarithmic or form.rounding) and is_tall(held, form.table.shape[1])
 
 
-def _by_working_set(sample: Sample, penalties: Floats) -> tuple[Floats, float]:
+def _by_working_set(sample: Sample, penalties: Floats, wide: bool) -> tuple[Floats, float]:
     """Solve among a few members, add those that the slopes favour, and repeat.
 
-    No M x M matrix is formed, so the cost grows only linearly with M.
+    For a `wide` sample no M x M matrix is formed, so the cost grows only linearly with M.
     """
     rows = sample.rows.for_mixtures
     alone = weighted_sum(sample.weights / sample.n, rows.losses) + penalties
@@ -141,4 +146,7 @@ def _by_working_set(sample: Sample, penalties: Floats) -> tuple[Floats, float]:
             weights = np.zeros(len(penalties))
             weights[chosen] = part
             return weights, gap + shortfalls.max()
+        if not wide and np.count_nonzero(part) > 0.9 * len(chosen):
+            # Nearly every member helps, as with independent errors, so rounds would gain nothing.
+            return _solve(sample, penalties)[:2]
         chosen = np.union1d(chosen, favoured)

@@ -1,4 +1,4 @@
-"""Stacking on samples so tall that the rows far from a kink are set aside."""
+"""Stacking on samples so large that the solver sets some rows or members aside."""
 
 import numpy as np
 import pytest
@@ -44,3 +44,16 @@ def test_the_risk_is_the_least(flaw, declared):
     found = np.average(np.maximum(0.8 * errors, -0.2 * errors), weights=shares)
     least = least_pinball(predictions, target, shares, 0.8)
     assert found == pytest.approx(least, rel=1e-8 if declared else 1e-6)
+
+
+@pytest.mark.parametrize("shared", [0, 3], ids=["every member helps", "few help"])
+def test_many_members_are_solved_a_few_at_a_time(shared):
+    rng = np.random.default_rng(0)
+    target = rng.normal(size=600)
+    common = shared * rng.normal(size=(600, 3)) @ rng.random((3, 210))
+    predictions = target[:, None] + common + rng.normal(size=(600, 210))
+    weights = aggbench.fit(predictions, target, "stacking", named("pinball")).weights
+    errors = target - predictions @ weights
+    least = least_pinball(predictions, target, np.ones(600), 0.8)
+    assert np.maximum(0.8 * errors, -0.2 * errors).mean() == pytest.approx(least, rel=1e-8)
+    assert (np.count_nonzero(weights) > 100) == (not shared)
