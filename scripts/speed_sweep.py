@@ -13,7 +13,7 @@ import re
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
 from typing import Any
@@ -95,8 +95,10 @@ SHAPES = [
     Shape("sequential", 6000, 30, whole=True),
     Shape("sequential", 2000, 300, whole=True),
 ]
-Job = tuple[str, Callable[[], object], Callable[[], float]]
-"""A name, what to time, and its floor in seconds."""
+Job = tuple[str, Callable[[], float], Callable[[], float]]
+"""A name, and the functions that give its time and its floor in seconds."""
+_Work = tuple[str, Callable[[], object], Callable[[], float]]
+"""The same with the work itself in place of its time."""
 
 
 def seconds(function: Callable[[], object]) -> float:
@@ -223,7 +225,7 @@ class Case:
         scoring = self.scoring_floor() if self.shape.n else 0.0
         return sum(READS[self.shape.protocol] * self.floor(rule) + scoring for rule in rules)
 
-    def _protocol_jobs(self) -> Iterator[Job]:
+    def _protocol_jobs(self) -> Iterator[_Work]:
         erm = [rule for rule in self.rules if rule.name == "erm"]
         for name, some in (("study of erm", erm), ("study of all rules", self.rules)):
             yield name, partial(self.run, some), partial(self.protocol_floor, some)
@@ -249,7 +251,7 @@ class Case:
         if protocol.has_failed(measured):
             raise RuntimeError("the rule or its bound failed")
 
-    def jobs(self) -> Iterator[Job]:
+    def jobs(self) -> Iterator[_Work]:
         """Each rule, and each bound for the first rule that it covers."""
         if self.shape.whole:
             yield from self._protocol_jobs()
@@ -285,27 +287,33 @@ class Case:
         bounds.Judge(aggbench.Evidence(claim, self.samples(), fits(), 0.05, risks)).evaluate(bound)
 
 
-def main(pattern: str = "") -> int:
-    """Print the lines, and give the exit status."""
+def every_job() -> Iterator[Job]:
+    """The jobs of every shape under every loss."""
+    for shape, (loss, kind) in itertools.product(SHAPES, LOSSES):
+        for name, work, floor in Case(shape, loss, kind).jobs():
+            yield f"{name} | {loss} {kind} | {shape}", partial(seconds, work), floor
+
+
+def sweep(jobs: Iterable[Job], pattern: str = "") -> int:
+    """Print a line for each job that the pattern picks, and give the exit status."""
     warnings.simplefilter("error")
     lines = []
-    for shape, (loss, kind) in itertools.product(SHAPES, LOSSES):
-        for name, job, floor in Case(shape, loss, kind).jobs():
-            if not re.search(pattern, label := f"{name} | {loss} {kind} | {shape}"):
-                continue
-            try:
-                spent = seconds(job)
+    for label, timed, floor in jobs:
+        if not re.search(pattern, label):
+            continue
+        try:
+            with using_threads(1):
+                spent = timed()
                 lines.append((spent / floor(), f"{spent * 1e3:9.1f} ms  {label}"))
-            except aggbench.NotApplicable:
-                continue
-            except Exception as fault:
-                lines.append((math.inf, f"   FAILED     {label}: {fault!r}"))
-            print(f"{lines[-1][0]:7.1f}x {lines[-1][1]}", file=sys.stderr)
+        except aggbench.NotApplicable:
+            continue
+        except Exception as fault:
+            lines.append((math.inf, f"   FAILED     {label}: {fault!r}"))
+        print(f"{lines[-1][0]:7.1f}x {lines[-1][1]}", file=sys.stderr)
     for multiple, line in sorted(lines, reverse=True):
         print(f"{multiple:7.1f}x {line}")
     return int(any(multiple == math.inf for multiple, _ in lines))
 
 
 if __name__ == "__main__":
-    with using_threads(1):
-        sys.exit(main(*sys.argv[1:]))
+    sys.exit(sweep(every_job(), *sys.argv[1:]))
