@@ -44,6 +44,7 @@ SHAPES = [
     Shape("resample", 2500, 14, n=250, replicates=3000),
 ]
 READ_SHAPES = [Shape("fit", 300, 8), Shape("fit", 30_000, 60)]
+CHARTS_IN_A_REPORT = 10
 COMMAND = (sys.executable, "-m", "aggbench")
 
 
@@ -61,14 +62,23 @@ def start_up(libraries: str) -> float:
     return min(child_seconds(sys.executable, "-c", f"import {libraries}") for _ in range(3))
 
 
+def bare_chart() -> alt.Chart:
+    """Three points."""
+    points = pl.DataFrame({"x": [1, 2, 3], "y": [1, 4, 9]})
+    return alt.Chart(points).mark_point().encode(x="x", y="y")
+
+
 def runs(folder: Path) -> Iterator[Job]:
     """Every rule and the default bounds on a table, with the result folder and the report."""
     for shape, (loss, kind) in itertools.product(SHAPES, LOSSES):
         case = cache(partial(Case, shape, loss, kind))
 
         def floor(case=case) -> float:
-            libraries = start_up("altair, numba, polars, scipy.special")
-            return libraries + case().protocol_floor(case().rules)
+            charts = CHARTS_IN_A_REPORT * seconds(lambda: bare_chart().to_dict())
+            return charts + case().protocol_floor(case().rules)
+
+        def from_cold(floor=floor) -> float:
+            return floor() + start_up("altair, numba, polars, scipy.special")
 
         def in_python(case=case) -> None:
             with tempfile.TemporaryDirectory() as out:
@@ -83,7 +93,7 @@ def runs(folder: Path) -> Iterator[Job]:
 
         # Python goes first, and so compiles what the command then loads.
         yield f"run in Python | {loss} {kind} | {shape}", partial(seconds, in_python), floor
-        yield f"run by command | {loss} {kind} | {shape}", by_command, floor
+        yield f"run by command | {loss} {kind} | {shape}", by_command, from_cold
 
 
 def readers(folder: Path) -> Iterator[Job]:
@@ -140,8 +150,7 @@ def charts(folder: Path) -> Iterator[Job]:
         export.image(chart.to_dict(validate=False), "svg")
 
     def floor() -> float:
-        points = pl.DataFrame({"x": [1, 2, 3], "y": [1, 4, 9]})
-        return seconds(lambda: as_svg(alt.Chart(points).mark_point().encode(x="x", y="y")))
+        return seconds(lambda: as_svg(bare_chart()))
 
     def drawn(draw, results) -> float:
         view = View(results().tables)
@@ -152,13 +161,14 @@ def charts(folder: Path) -> Iterator[Job]:
 
         if not (count := len(made())):
             raise aggbench.NotApplicable("the study has no such chart")
+        as_svg(bare_chart())  # The first export starts a JavaScript engine.
         return seconds(lambda: list(map(as_svg, made()))) / count
 
     def again(name: str, results) -> float:
         results().save(out := folder / re.sub(r"\W", "-", name), report=False)
         return child_seconds(*COMMAND, "report", out)
 
-    built_in = ("rates", "bound-tightness", "misspecification")
+    built_in = ("rates", "bound-tightness", "misspecification", "real-suite")
     studies = {name: cache(partial(aggbench.run, name)) for name in built_in}
     for shape in (SHAPES[0], SHAPES[3], SHAPES[4], SHAPES[7], SHAPES[-2]):
         studies[str(shape)] = cache(partial(_every_rule_on, shape))
@@ -179,7 +189,9 @@ def _on_first(panels: str, draw: Draw, view: View) -> object:
 
 def _every_rule_on(shape: Shape) -> aggbench.Results:
     case = Case(shape, "brier", "binary")
-    asleep = pl.int_range(pl.len()) % 50 < 10 * (shape.protocol == "sequential")
+    asleep = pl.int_range(pl.len()) % 50 < 10 * (
+        shape == SHAPES[7]
+    )  # A sleeper rules out the regret bounds.
     table = case.frame.with_columns(pl.when(~asleep).then("m0"))
     return aggbench.run(case.study(case.rules, table=table))
 
