@@ -18,7 +18,8 @@ def marked(content: bytes | str, name: str) -> dict[str, Any] | None:
 def check_version(place: object, found: object, latest: int) -> None:
     """Refuse a version of a format that this release cannot read."""
     if found not in range(1, latest + 1):
+        mend = "upgrade aggbench" if isinstance(found, int) and found > latest else "restore it"
         raise InputError(
             f"{place} has format version {found!r:.20}, and this aggbench reads up to version "
-            f"{latest}; upgrade aggbench"
+            f"{latest}; {mend}"
         )

@@ -103,3 +103,10 @@ def test_a_damaged_history_gets_a_message(cli, change, message):
     done = cli("history", "log.jsonl")
     assert done.status == 2
     assert message in done.err
+
+
+@pytest.mark.parametrize("seconds", [float("nan"), float("inf"), 0])
+def test_a_time_that_is_none_does_not_pass_the_gate(cli, seconds):
+    done = cli("compare", timings("a.json", 1), timings("b.json", seconds))
+    assert done.status == 2
+    assert "b.json: a time of" in done.err

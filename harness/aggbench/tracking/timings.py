@@ -1,6 +1,7 @@
 """Reading the JSON that pytest-benchmark writes."""
 
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -38,8 +39,9 @@ def read_timings(path: Path) -> Timings:
 
     A benchmark with no calibration of its own takes that of one named `calibration`, if any.
     """
+    text = read_text(path)
     try:
-        content = json.loads(read_text(path))
+        content = json.loads(text)
         stats = {each["fullname"]: each for each in content["benchmarks"]}
         standards = [name for name in stats if "calibration" in name.rpartition("::")[2]]
         shared = min((stats[name]["stats"]["min"] for name in standards), default=None)
@@ -50,7 +52,9 @@ def read_timings(path: Path) -> Timings:
             content.get("commit_info", {}).get("id", "").removeprefix("unversioned") or None,
             content.get("datetime", ""),
         )
-    except (ValueError, KeyError, TypeError, AttributeError, ZeroDivisionError):
+    except InputError as error:
+        raise InputError(f"{path}: {error}; run the benchmarks again") from None
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(
             f"{path} is neither a result folder nor the output of pytest --benchmark-json"
         ) from None
@@ -59,4 +63,8 @@ def read_timings(path: Path) -> Timings:
 def _timing(benchmark: dict[str, Any], shared: float | None) -> Timing:
     fastest = float(benchmark["stats"]["min"])
     calibration = benchmark.get("extra_info", {}).get(CALIBRATION, shared)
-    return Timing(fastest, benchmark["stats"].get("q1", fastest) / fastest - 1, calibration)
+    quartile = benchmark["stats"].get("q1", fastest)
+    # A NaN would pass every comparison as unchanged.
+    if not all(0 < seconds < math.inf for seconds in (fastest, quartile, calibration or 1)):
+        raise InputError(f"a time of {benchmark['fullname']!r} is not a positive, finite number")
+    return Timing(fastest, quartile / fastest - 1, calibration)
