@@ -5,7 +5,8 @@ from aggbench.checking.running import check
 from aggbench.contracts import assumptions
 from aggbench.contracts.aggregator import Aggregator, AggregatorWithPrior
 from aggbench.contracts.bound import Bound, BoundValue, Claim, Evidence, HeldOutBound
-from aggbench.contracts.dataset import Context, Dataset, Dictionary, Examples, Population
+from aggbench.contracts.dataset import Dataset, Examples, Population
+from aggbench.contracts.dictionary import Context, Dictionary
 from aggbench.contracts.fit import Fit, Fits
 from aggbench.contracts.loss import Loss
 from aggbench.contracts.online import History, Memory, RegretBound

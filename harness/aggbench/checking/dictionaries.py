@@ -8,7 +8,8 @@ import numpy as np
 
 from aggbench.arrays import Floats, read_only
 from aggbench.checking.promise import expect_same
-from aggbench.contracts.dataset import Context, Dictionary, Examples, Member
+from aggbench.contracts.dataset import Examples
+from aggbench.contracts.dictionary import Context, Dictionary, Member
 from aggbench.contracts.loss import Loss
 from aggbench.errors import InputError
 from aggbench.problems.members import as_column, named_members

@@ -211,3 +211,17 @@ def solve_within(factor: Floats, x: Floats, normal: Floats, k: int) -> None:
     solve_lower(factor, x, k)
     add_multiple(x, -dot(normal, x, k) / dot(normal, normal, k), normal, k)
     solve_upper(factor, x, k)
+
+
+@kernel
+def update_hessian(hessian: Floats, step: Floats, change: Floats) -> None:
+    """BFGS: make the matrix take the last step to the change that it made in the gradient."""
+    members = len(step)
+    image = np.empty(members)
+    for j in range(members):
+        image[j] = dot(hessian[j], step, members)
+    expected, found = dot(image, step, members), dot(change, step, members)
+    if expected > 0 and found > 0.01 * expected:
+        for j in range(members):
+            add_multiple(hessian[j], change[j] / found, change, members)
+            add_multiple(hessian[j], -image[j] / expected, image, members)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from aggbench.arrays import Floats
-from aggbench.contracts.dataset import Context, Member
+from aggbench.contracts.dictionary import Context, Member
 from aggbench.errors import InputError
 
 

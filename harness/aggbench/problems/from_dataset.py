@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from aggbench import limits
 from aggbench.arrays import Floats, Interval, read_only
-from aggbench.contracts.dataset import Context, Dataset, Dictionary, Population
+from aggbench.contracts.dataset import Dataset, Population
+from aggbench.contracts.dictionary import Context, Dictionary
 from aggbench.contracts.loss import Loss
 from aggbench.contracts.table import PredictionTable
 from aggbench.errors import InputError, NotApplicable

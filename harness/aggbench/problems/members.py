@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aggbench.arrays import Floats
-from aggbench.contracts.dataset import Context, Member, Members
+from aggbench.contracts.dictionary import Context, Member, Members
 from aggbench.contracts.loss import Loss
 from aggbench.errors import InputError
 from aggbench.problems.estimators import estimator_member

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from numpy.typing import ArrayLike
 
 from aggbench.arrays import Floats
-from aggbench.contracts.dataset import Member
+from aggbench.contracts.dictionary import Member
 
 _PATIENCE_SECONDS = 0.3
 

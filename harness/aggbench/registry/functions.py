@@ -10,7 +10,8 @@ from pydantic import create_model
 
 from aggbench.contracts.aggregator import Aggregator
 from aggbench.contracts.bound import Bound, BoundValue
-from aggbench.contracts.dataset import Dataset, Dictionary, Population
+from aggbench.contracts.dataset import Dataset, Population
+from aggbench.contracts.dictionary import Dictionary
 from aggbench.contracts.loss import Loss
 from aggbench.errors import InputError, listing, unknown
 from aggbench.registry.catalogue import Kind

@@ -7,7 +7,8 @@ import pluggy
 
 from aggbench.contracts.aggregator import Aggregator
 from aggbench.contracts.bound import Bound
-from aggbench.contracts.dataset import Dataset, Dictionary
+from aggbench.contracts.dataset import Dataset
+from aggbench.contracts.dictionary import Dictionary
 from aggbench.contracts.loss import Loss
 
 hookspec = pluggy.HookspecMarker("aggbench")

@@ -10,7 +10,8 @@ from typing import Any
 
 from aggbench.contracts.aggregator import Aggregator
 from aggbench.contracts.bound import Bound
-from aggbench.contracts.dataset import Dataset, Dictionary
+from aggbench.contracts.dataset import Dataset
+from aggbench.contracts.dictionary import Dictionary
 from aggbench.contracts.loss import Loss
 from aggbench.errors import PLUGIN_FAULTS, InputError, describe
 from aggbench.registry.catalogue import Catalogue

@@ -13,7 +13,8 @@ import pluggy
 from aggbench.contracts.aggregator import Aggregator
 from aggbench.contracts.bound import Bound
 from aggbench.contracts.component import Component
-from aggbench.contracts.dataset import Dataset, Dictionary
+from aggbench.contracts.dataset import Dataset
+from aggbench.contracts.dictionary import Dictionary
 from aggbench.contracts.loss import Loss
 from aggbench.errors import InputError, listing, unknown
 from aggbench.registry import hookspecs

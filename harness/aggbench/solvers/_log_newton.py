@@ -7,8 +7,15 @@ where it lies, once for each step.
 import numpy as np
 
 from aggbench.arrays import Floats, Integers
-from aggbench.numerics.compiled import add_multiple, assign, dot, held_rows, sum_products
-from aggbench.numerics.jit import inner, inner_with, kernel, leaf, spliced
+from aggbench.numerics.compiled import (
+    add_multiple,
+    assign,
+    dot,
+    held_rows,
+    sum_products,
+    update_hessian,
+)
+from aggbench.numerics.jit import inner_with, kernel, leaf, spliced
 from aggbench.solvers._active_set import minimise
 
 # A step may cut no row's probability below this share, as Newton's method only doubles it back.
@@ -65,7 +72,7 @@ def _solve(
             stride = stride if iteration < 5 else max(stride // 3, 1)
             _hessian(table, scale, offset, rows, shares, mixed, stride, hessian)
         else:
-            _update(hessian, step, change)
+            update_hessian(hessian, step, change)
         earlier_gap, last_gap = last_gap, gap
 
         for j in range(members):
@@ -156,20 +163,6 @@ def _hessian(
             chosen[k], factors[k] = rows[i], np.sqrt(shares[i] * stride) / mixed[i]
             k += 1
     sum_products(table, chosen[:k], scale, offset, factors[:k], out)
-
-
-@inner
-def _update(hessian: Floats, step: Floats, change: Floats) -> None:
-    """BFGS: make the matrix take the last step to the change that it made in the gradient."""
-    members = len(step)
-    image = np.empty(members)
-    for j in range(members):
-        image[j] = dot(hessian[j], step, members)
-    expected, found = dot(image, step, members), dot(change, step, members)
-    if expected > 0 and found > 0.01 * expected:
-        for j in range(members):
-            add_multiple(hessian[j], change[j] / found, change, members)
-            add_multiple(hessian[j], -image[j] / expected, image, members)
 
 
 @leaf

@@ -50,7 +50,7 @@ def _by_residuals(draws: Draws, centres: Integers) -> tuple[Floats, Floats]:
 
 
 def _by_form(form: Form, draws: Draws, centres: Integers) -> tuple[Floats, Floats]:
-    from aggbench.solvers._searches import search_segments
+    from aggbench.solvers._segment_search import search_segments
 
     shares, risks = np.empty((2, len(draws), form.table.shape[1]))
 

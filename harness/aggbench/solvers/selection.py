@@ -17,14 +17,14 @@ def forward_selection(samples: Samples, steps: int) -> Floats:
     """How often each member is among the picks of the best prefix: (R, M)."""
     counts = np.empty((len(samples), samples.setting.size))
     if samples.setting.loss.quadratic and not samples.is_wide:
-        from aggbench.solvers._searches import select_by_gram
+        from aggbench.solvers._selecting import select_by_gram
 
         select_by_gram(kernel_input(samples.gram), steps, counts)
         return counts
 
     draws = samples.draws
     if (rows := draws.rows).loss.plurality:
-        from aggbench.solvers._searches import select_by_votes
+        from aggbench.solvers._selecting import select_by_votes
 
         votes, target = rows.statistic(_votes), kernel_input(rows.target)
         classes = max(rows.predictions[0, 0].size, 2)
@@ -36,7 +36,7 @@ def forward_selection(samples: Samples, steps: int) -> Floats:
         in_slices(vote, len(draws), work=steps * draws.index.size * counts.shape[1])
         return counts
     if (form := form_of(draws.rows)) is not None:
-        from aggbench.solvers._searches import select_by_form
+        from aggbench.solvers._selecting import select_by_form
 
         def select(some: slice) -> None:
             room, index, weights = room_for(form, draws), draws.index[some], draws.weights[some]

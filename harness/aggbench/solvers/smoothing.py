@@ -71,6 +71,8 @@ def _start(rows: Rows, shares: Floats, penalties: Floats) -> Floats:
 
 def _descend(secants: Secants, probe: Probe, width: float, wider: Probe) -> Probe:
     """Newton's steps, until what is left to gain is less than the error of smoothing."""
+    from aggbench.numerics.compiled import update_hessian
+
     curvatures, hessian = wider.curvatures, None
     for _ in range(_STEPS_PER_WIDTH):
         if probe.gap <= max(2 * probe.slack, _TOLERANCE * probe.objective):
@@ -85,7 +87,8 @@ def _descend(secants: Secants, probe: Probe, width: float, wider: Probe) -> Prob
             break
         if curvatures.ndim == 2:
             step, change = moved.weights - probe.weights, moved.gradient - probe.gradient
-            hessian = _updated(hessian, step, change)
+            # This learns the curvature between classes, which a probe does not measure.
+            update_hessian(hessian, step, change)
         probe = moved
     return probe
 
@@ -107,12 +110,3 @@ def _search_line(secants: Secants, start: Probe, goal: Floats, width: float) -> 
             high, at_high = length, slope
         length = low + (high - low) * min(max(at_low / (at_low - at_high), 0.2), 0.8)
     return None
-
-
-def _updated(hessian: Floats, step: Floats, change: Floats) -> Floats:
-    """BFGS, which learns the curvature between classes that a probe does not measure."""
-    image = hessian @ step
-    if min(image @ step, change @ step) <= 0:
-        return hessian
-    gained = np.outer(change, change) / (change @ step)
-    return np.asarray(hessian + gained - np.outer(image, image) / (image @ step))

@@ -1,6 +1,6 @@
 """Dictionaries of predictors."""
 
-from aggbench.contracts.dataset import Dictionary
+from aggbench.contracts.dictionary import Dictionary
 from aggbench.registry.discovery import components_in
 from aggbench.registry.hookspecs import hookimpl
 

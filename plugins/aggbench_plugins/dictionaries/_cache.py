@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aggbench.arrays import Floats
-from aggbench.contracts.dataset import Context, Member
+from aggbench.contracts.dictionary import Context, Member
 from aggbench.errors import InputError
 from aggbench.files import cache_folder, write_whole
 from aggbench.problems import estimators

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from aggbench import limits
 from aggbench.arrays import Floats
-from aggbench.contracts.dataset import Context, Examples, Member
+from aggbench.contracts.dataset import Examples
+from aggbench.contracts.dictionary import Context, Member
 from aggbench.errors import InputError
 
 Count = Annotated[int, Field(ge=1, le=limits.MEMBERS)]

@@ -16,7 +16,7 @@ from sklearn.preprocessing import SplineTransformer, StandardScaler
 from threadpoolctl import ThreadpoolController
 
 from aggbench.arrays import Floats
-from aggbench.contracts.dataset import Context, Member
+from aggbench.contracts.dictionary import Context, Member
 from aggbench.problems.estimators import estimator_member
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from aggbench import limits
 from aggbench.arrays import Floats
-from aggbench.contracts.dataset import Context, Dictionary, Member
+from aggbench.contracts.dictionary import Context, Dictionary, Member
 from aggbench_plugins.dictionaries._fitting import Count, as_member, responses
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from aggbench.arrays import Floats
-from aggbench.contracts.dataset import Context, Dictionary, Member
+from aggbench.contracts.dictionary import Context, Dictionary, Member
 from aggbench_plugins.dictionaries._fitting import Count, levels
 
 

@@ -2,7 +2,7 @@
 
 from pydantic import PositiveFloat
 
-from aggbench.contracts.dataset import Context, Dictionary, Member
+from aggbench.contracts.dictionary import Context, Dictionary, Member
 from aggbench.errors import InputError
 
 

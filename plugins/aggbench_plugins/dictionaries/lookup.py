@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from aggbench.arrays import Floats, Integers
-from aggbench.contracts.dataset import Context, Dictionary, Member
+from aggbench.contracts.dictionary import Context, Dictionary, Member
 from aggbench.errors import InputError
 
 _Entries = tuple[float | tuple[float, ...], ...]

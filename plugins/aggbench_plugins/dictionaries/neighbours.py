@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from aggbench.arrays import Floats, Integers
-from aggbench.contracts.dataset import Context, Dictionary, Member
+from aggbench.contracts.dictionary import Context, Dictionary, Member
 from aggbench.numerics.distinct import distinct_rows
 from aggbench_plugins.dictionaries._fitting import as_member, once, responses, standardiser
 

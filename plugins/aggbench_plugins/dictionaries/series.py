@@ -8,7 +8,7 @@ from pydantic import Field
 
 from aggbench import limits
 from aggbench.arrays import Floats
-from aggbench.contracts.dataset import Context, Dictionary, Member
+from aggbench.contracts.dictionary import Context, Dictionary, Member
 from aggbench.numerics.distinct import distinct_rows
 from aggbench_plugins.dictionaries._fitting import as_member, responses, unit_scaled
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from aggbench import limits
-from aggbench.contracts.dataset import Context, Dictionary, Member
+from aggbench.contracts.dictionary import Context, Dictionary, Member
 from aggbench_plugins.dictionaries._fitting import Count, levels, refuse_many_classes
 
 

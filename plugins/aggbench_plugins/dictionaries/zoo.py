@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from aggbench.contracts.dataset import Context, Dictionary, Member
+from aggbench.contracts.dictionary import Context, Dictionary, Member
 from aggbench.extras import require
 from aggbench_plugins.dictionaries._fitting import varied_training
 
