@@ -1,5 +1,7 @@
 """The command line. Exit status: 0 done, 1 a finding, 2 bad input or usage."""
 
+import atexit
+import gc
 import io
 import pkgutil
 import sys
@@ -58,6 +60,11 @@ def _main_options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit."""
+    if arguments is None:  # The process is ours alone.
+        # Searching the libraries' objects for garbage, as they load and at exit, would take a
+        # fifth of a small run.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal's encoding lacks must not end a finished run.
         sys.stdout.reconfigure(errors="backslashreplace")
