@@ -51,9 +51,8 @@ def replay(
 
     Give `problem`, `loss` and `n` where the study has several. What the rule raises is raised.
     """
-    loaded, plugins = _source(study, list(plugins))
     with keeping_global_generators(), using_threads():
-        cells = plan(loaded, registry_for(loaded, plugins), lambda failed: None)
+        cells = _cells(study, list(plugins))
         cell = _choose_cell([c for c in cells if c.protocol == "resample"], problem, loss, n)
         rule = _choose_rule(cell, aggregator)
         setting = population_setting(cell.problem, cell.n)
@@ -73,14 +72,24 @@ def replay(
     return Replay(key, sample, fit, risk, risk - cell.problem.best_member_risk)
 
 
-def _source(study: StudySource, plugins: list[PluginSource]) -> tuple[Study, list[PluginSource]]:
+def _cells(study: StudySource, plugins: list[PluginSource]) -> list[Cell]:
     if not (isinstance(study, str | Path) and Path(study).is_dir()):
-        return load_study(study, plugins), plugins
+        return _planned(load_study(study, plugins), plugins)
     if (source := recall(Path(study), "source")) is None:
         raise InputError(f"no run wrote to {study}; give its result folder, or the study itself")
     if any(str(each.get("table")).endswith(" in memory>") for each in source["study"]["problems"]):
         raise InputError(f"the table of {study} was in memory; give the study itself")
-    return load_study(source["study"]), plugins or source["plugins"]
+    try:
+        return _planned(load_study(source["study"]), plugins or source["plugins"])
+    except InputError as error:
+        raise InputError(
+            f"the study of {study} needs something that the folder does not keep, such as a table "
+            f"or a script's own plugin (name its file with --plugin): {error}"
+        ) from None
+
+
+def _planned(study: Study, plugins: list[PluginSource]) -> list[Cell]:
+    return plan(study, registry_for(study, plugins), lambda failed: None)
 
 
 def _choose_cell(

@@ -41,3 +41,17 @@ def test_the_command_shows_the_fit_or_the_traceback(project, run, cli):
 def test_a_replicate_that_is_not_there_is_refused(project, arguments, options, message):
     with pytest.raises(aggbench.InputError, match=message):
         replay(project.study(), *arguments, **options)
+
+
+def test_a_scripts_own_rule_must_be_given_again(tmp_path):
+    class First(aggbench.Aggregator):
+        name = "first"
+
+        def fit(self, sample):
+            return aggbench.Fit([1.0, 0.0])
+
+    study = {"n": 10, "replicates": 3, "problems": [{"dataset": "two_constants"}]}
+    aggbench.run(study | {"aggregators": [First()]}, tmp_path / "out", report=False)
+    with pytest.raises(aggbench.InputError, match=r"does not keep.*--plugin.*aggregator 'first'"):
+        replay(tmp_path / "out", "first", 0)
+    assert list(replay(tmp_path / "out", "first", 0, plugins=[First]).fit.weights) == [1, 0]
