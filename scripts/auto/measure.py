@@ -2,13 +2,12 @@
 
 A case is a table and a sample size. Both rules get the same samples, and are scored exactly on the
 whole table. Under squared loss the figure is the ratio of their mean excess risks over the best
-linear blend with intercept; under other losses it is the ratio of their mean risks.
+linear blend with intercept; under other losses it is the ratio of their mean risks. Under squared
+loss, a case within two standard errors of 1 or above is measured again on 1,000 new samples.
 """
 
 import argparse
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -25,6 +24,7 @@ from aggbench_plugins.aggregators.auto import Auto
 from aggbench_plugins.aggregators.greedy import Greedy
 
 SIZES = (100, 300, 1000)
+CLOSE_REPLICATES = 1000
 KINDS = dict.fromkeys(("log", "brier", "zero_one"), ("binary", "classes")) | {"hinge": ("binary",)}
 
 
@@ -37,13 +37,13 @@ def all_tables(options):
                 yield name, name, predictions, target
         return
     for kind in kinds:
-        for source in getattr(sources, options.split.upper())[kind]:
+        for source in getattr(sources, options.split.upper()).get(kind, ()):
             for careless in (False, True) if kind == "number" else (False,):
                 yield from tables.zoo_tables(source, kind, options.cache, careless)
 
 
 def ratios(predictions, target, loss, replicates):
-    """The figure at each sample size."""
+    """The figure and its standard error at each sample size."""
     if loss in KINDS:
         predictions = predictions.clip(0, 1)
     if loss == "log":
@@ -62,14 +62,22 @@ def ratios(predictions, target, loss, replicates):
     if loss == "squared":
         blend = aggbench.fit(predictions, target, "ols").predict(predictions)
         best = np.mean((blend - target) ** 2)
-    for n in SIZES:
-        draws = np.random.default_rng(n).integers(len(target), size=(replicates, n))
-        samples = ListedSamples(rows, draws, setting, partial(stream, 0), np.arange(replicates))
+
+    def figure(n, count, seed):
+        draws = np.random.default_rng(seed).integers(len(target), size=(count, n))
+        samples = ListedSamples(rows, draws, setting, partial(stream, 0), np.arange(count))
         auto, greedy = (
-            scorer.risks(rule, train(rule, samples).fits, setting, replicates).mean()
+            scorer.risks(rule, train(rule, samples).whole, setting, count) - best
             for rule in (Auto(), Greedy())
         )
-        yield n, (auto - best) / (greedy - best)
+        ratio = auto.mean() / greedy.mean()
+        return ratio, np.std(auto - ratio * greedy) / np.sqrt(count) / greedy.mean()
+
+    for n in SIZES:
+        ratio, error = figure(n, replicates, n)
+        if loss == "squared" and ratio + 2 * error > 1:
+            ratio, error = figure(n, CLOSE_REPLICATES, n + 1)
+        yield n, ratio, error
 
 
 def main():
@@ -79,14 +87,14 @@ def main():
     parser.add_argument("--loss", default="squared")
     parser.add_argument("--replicates", type=int, default=50)
     parser.add_argument("--styles", nargs="*", help="only these dictionaries")
-    parser.add_argument("--cache", default=Path(tempfile.gettempdir(), "aggbench-auto"))
+    parser.add_argument("--cache", default=tables.CACHE)
     parser.add_argument("--data", default=".", help="the folder of the published forecasts")
     options = parser.parse_args()
     cases = pl.DataFrame(
-        {"table": name, "style": style, "n": n, "ratio": ratio}
+        {"table": name, "style": style, "n": n, "ratio": ratio, "standard error": error}
         for name, style, predictions, target in all_tables(options)
         if not options.styles or style in options.styles
-        for n, ratio in ratios(predictions, target, options.loss, options.replicates)
+        for n, ratio, error in ratios(predictions, target, options.loss, options.replicates)
     )
     ratio = pl.col("ratio")
     figures = {

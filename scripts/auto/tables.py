@@ -1,14 +1,17 @@
 """Prediction tables: several dictionaries from each data set's zoo, and published forecasts."""
 
+import tempfile
 import zlib
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+CACHE = Path(tempfile.gettempdir(), "aggbench-auto")
 
-def zoo_tables(source, kind, cache, careless=False):
-    """(name, style, predictions, target) for each way to choose members from a zoo."""
+
+def zoo_of(source, kind, cache, careless):
+    """The name, the members' families, their predictions and the target. Zoos are cached."""
     name = f"{source.name.split(':')[1]}-{source.target}" + "-careless" * careless
     if not (path := Path(cache, f"{name}.npz")).exists():
         import zoo
@@ -18,8 +21,13 @@ def zoo_tables(source, kind, cache, careless=False):
         np.savez(path, names=list(found), predictions=np.stack([*found.values()], 1), target=target)
     with np.load(path) as saved:
         names, predictions, target = saved["names"], saved["predictions"], saved["target"]
+    return name, np.array([member.split("/")[0] for member in names]), predictions, target
+
+
+def zoo_tables(source, kind, cache, careless=False):
+    """(name, style, predictions, target) for each way to choose members from a zoo."""
+    name, families, predictions, target = zoo_of(source, kind, cache, careless)
     rng = np.random.default_rng(zlib.crc32(name.encode()))
-    families = np.array([member.split("/")[0] for member in names])
     truth = target if predictions.ndim == 2 else np.eye(predictions.shape[2])[target.astype(int)]
     errors = (predictions - truth[:, None]) ** 2
     risks = errors.reshape(*errors.shape[:2], -1).sum(axis=2).mean(axis=0)
@@ -37,7 +45,7 @@ def zoo_tables(source, kind, cache, careless=False):
         "tuned": best_of("linear", "neighbours", "tree", "forest", "boosting", "kernel", "network"),
         "dozen": rng.choice(models, 12, replace=False),
         "thirty": rng.choice(models, 30, replace=False),
-        "all": np.arange(len(names)),
+        "all": np.arange(len(risks)),
         "weak": of("linear", "neighbours", "tree") if careless else of("partial", "tree"),
         "one family": of("boosting" if careless else "bagged"),
         "one strong": [risks.argmin(), *rng.choice(worse_half, 9, replace=False)],

@@ -1,6 +1,7 @@
 """The promises of `auto`, through `aggbench.fit`."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,7 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import aggbench
+from aggbench.contracts.counted import CountedSamples
 from aggbench.contracts.loss import Loss
+from aggbench.contracts.rows import Rows
+from aggbench.seeds import stream
+from aggbench_plugins.aggregators.auto import Auto
 
 
 class Poisson(Loss):
@@ -137,6 +142,27 @@ def test_it_finds_a_blend_far_outside_the_simplex():
     assert model.weights == pytest.approx([3, -2, 0, 1], abs=0.02)
 
 
+@pytest.mark.parametrize("rows", [100, 1000])
+@pytest.mark.parametrize(("best", "limit"), [([1.0, 0, 0], 1.3), ([0.7, 0.3, 0, 0, 0], 1.5)])
+def test_it_stays_near_greedy_where_a_sparse_mixture_is_the_best_blend(best, limit, rows):
+    rng, excess = np.random.default_rng(0), {"auto": 0.0, "greedy": 0.0}
+    for _ in range(150):
+        members = rng.normal(size=(rows, 1)) + 0.4 * rng.normal(size=(rows, len(best)))
+        target = members @ best + rng.normal(size=rows)
+        for rule in excess:
+            model = aggbench.fit(members, target, rule)
+            off = model.weights - best
+            excess[rule] += off.sum() ** 2 + 0.4**2 * off @ off + model.intercept**2
+    assert excess["auto"] < limit * excess["greedy"]
+
+
+def test_the_sign_of_the_target_does_not_matter():
+    predictions, target = table("number", 200, 8, 0)
+    target += np.random.default_rng(0).exponential(size=200)
+    plain, mirrored = auto(predictions, target), auto(-predictions, -target)
+    assert mirrored.predict(-predictions) == pytest.approx(-plain.predict(predictions))
+
+
 def test_a_perfect_member_or_mixture_is_kept():
     predictions, target = table("number", 30, 3, 0)
     assert auto(np.column_stack([predictions, target]), target).weights.tolist() == [0, 0, 0, 1]
@@ -244,3 +270,37 @@ def test_of_very_many_members_the_best_take_part():
     used = auto(predictions, target, "absolute").weights != 0
     assert used.sum() == 500
     assert risks[used].max() < risks[~used].min()
+
+
+@pytest.mark.parametrize(("loss", "shape"), KINDS)
+@pytest.mark.parametrize("n", [2, 40])
+def test_samples_fitted_together_get_what_each_gets_alone(loss, shape, n):
+    predictions, target = table(shape, 30, 4, 0)
+    if shape == "number":
+        # Some samples need no prior: their members agree, or one is exact, or the pilot is.
+        predictions[:10], predictions[10:20, 1] = predictions[:10, :1], target[10:20]
+        predictions[20:25] = target[20:25, None] + [1, -1, 1, -1]
+    if loss == "zero_one":
+        predictions = predictions.round() if shape == "binary" else np.eye(3)[predictions.argmax(2)]
+    counts = np.random.default_rng(0).multinomial(n, np.full(30, 1 / 30), 100).astype(float)
+    setting = auto(predictions, target, loss).setting
+    rows, streams = Rows(predictions, target.astype(float), setting.loss), partial(stream, 0)
+    together = Auto().fit_batch(CountedSamples(rows, counts, setting, streams))
+    for r, held in enumerate(counts):
+        own = CountedSamples(
+            rows.take(np.flatnonzero(held)), held[held > 0][None], setting, streams
+        )
+        alone = Auto().fit_batch(own)[0]
+        assert together[r].weights == pytest.approx(alone.weights, abs=1e-7)
+        assert together[r].intercept == pytest.approx(alone.intercept, abs=1e-6)
+        for name, value in alone.details.items():
+            assert together[r].details[name] == pytest.approx(value, abs=1e-6)
+
+
+def test_absolute_loss_finds_the_median_where_a_few_rows_hold_most_of_the_error():
+    rng = np.random.default_rng(0)
+    medians = np.exp(2.5 * rng.normal(size=20_000))
+    target = medians * np.exp(rng.normal(size=len(medians)))
+    members = medians[:, None] * np.exp(0.3 * rng.normal(size=(len(medians), 3))) + [0, 20, 40]
+    model, best = (aggbench.fit(members, target, rule, "absolute") for rule in ("auto", "stacking"))
+    assert risk(model, members, target) < 1.01 * risk(best, members, target)

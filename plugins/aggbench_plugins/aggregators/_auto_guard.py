@@ -1,32 +1,24 @@
-"""`auto` under squared loss: a hedge toward greedy selection, and a guard against wild rows."""
+"""`auto` under squared loss: a guard against wild rows."""
 
 import numpy as np
 
 from aggbench.arrays import Floats
 from aggbench.contracts.fit import Fit
-from aggbench.contracts.samples import Sample
+from aggbench_plugins.aggregators._auto_pilot import mix
+from aggbench_plugins.aggregators._auto_posterior import Blends
 
-_HEDGE_SCALE, _HEDGE_POWER = 0.00278, 0.28
 # The guard starts at this multiple of the sample's widest gap, plus _FEW_ROWS / n times that gap:
 # a few rows say little about how wide an ordinary gap can be.
 _GAP_MULTIPLE, _FEW_ROWS = 3.0, 60.0
 
 
-def hedged(sample: Sample, blend: Fit, selected: Floats) -> Fit:
-    """The blend, moved toward a selected mixture unless the sample tells the two far apart.
-
-    The share is 1 / (1 + (D / scale)^power), with D the summed squared gap between the two over
-    the blend's mean squared error. It helps on the tables where the prior is wrong.
-    """
-    departure = np.asarray(blend.weights) - selected
-    gaps = sample.predictions @ departure + blend.intercept
-    errors = sample.predictions @ selected + gaps - sample.target
-    apart = float(sample.weights @ gaps**2) ** _HEDGE_POWER
-    noise = float(_HEDGE_SCALE * (sample.weights @ errors**2) / sample.n) ** _HEDGE_POWER
-    kept = apart / (apart + noise) if apart else 1.0
-    widest = kept * float(np.abs(gaps).max())
-    details = {"selected": selected, "gap_limit": widest * (_GAP_MULTIPLE + _FEW_ROWS / sample.n)}
-    return Fit(selected + kept * departure, kept * blend.intercept, details)
+def guard_details(
+    members: Floats, n: Floats, blends: Blends, selected: Floats
+) -> dict[str, Floats]:
+    """What `guarded` reads, for each sample."""
+    gaps = mix(members, blends[0] - selected) + blends[1][:, None]
+    limits = np.abs(gaps).max(axis=1) * (_GAP_MULTIPLE + _FEW_ROWS / n)
+    return {"selected": selected, "gap_limit": limits}
 
 
 def guarded(members: Floats, fit: Fit) -> Floats:

@@ -1,89 +1,91 @@
-"""The posterior mean of a blend, by expectation propagation."""
+"""The posterior mean of a blend, under a prior that is revised as the sample is heard."""
 
 import numpy as np
 
 from aggbench.arrays import Floats
-from aggbench.numerics.weighting import softmax
+from aggbench_plugins.aggregators import _auto_prior as prior
 from aggbench_plugins.aggregators._auto_evidence import Evidence
-from aggbench_plugins.aggregators._auto_prior import Prior, prior_for
+from aggbench_plugins.aggregators._auto_pilot import Pilot
+
+Blends = tuple[Floats, Floats]
+"""The weights (R, M) and the intercepts (R,)."""
 
 _ROUNDS = 3
 _FEW_ROWS = 20
-_DAMPING = 0.58
-_LEAST_PRECISION = 0.5
-_FIRST_PRECISION = 0.0036
-_FIRST_AFFINE_PRECISION = 100.0
-# The members' evidence for a regime is counted at this rate, as it is far from independent.
-_REGIME_RATE = 0.61
-# Keeps duplicate members solvable where the data are nearly free of noise.
-_JITTER = 1e-10
+# An unknown's prior widens once the sample puts it this many standard errors from the prior's mean.
+_SURPRISE = 3.0
+# No retreat lasts far beyond this squared distance, in standard errors, from the selected mixture.
+_DECISIVE = 3000.0
+# A further retreat, left out of the fitting, since it is for tables unlike those of the fitting.
+_HEDGE, _HEDGE_REACH = 0.2, 1000.0
 
 
-def posterior_blend(evidence: Evidence) -> tuple[Floats, float]:
-    """The posterior means of the weights w and of the offset b, given sum_j w_j = 1 + s.
-
-    Each unknown's prior, a mixture of normals, is stood in for by one normal (its site). A round
-    solves the normal model, and then moves each site so that the unknown gets the mean and
-    variance that it would have under its true prior and the other sites.
-    """
-    size, unit = len(evidence.pilot.weights), np.sqrt(evidence.noise)
-    # From here on the first noise is 1, and b is in its units.
-    scales = np.full(size + 3, 1 / unit)
-    scales[size + 1] = 1.0
-    moments = evidence.moments * np.outer(scales, scales)
-    gram, cross, total = moments[:-1, :-1], moments[:-1, -1], moments[-1, -1]
-    prior = prior_for(evidence, moments)
-    tie = np.concatenate([np.ones(size), [-1.0, 0.0]])
-
-    centres, variances = _moments(np.exp(prior.log_shares), prior.means, prior.variances)
-    precisions = _FIRST_PRECISION / variances[1]
-    precisions[size:] = _FIRST_AFFINE_PRECISION if evidence.affine else 1 / variances[1, size:]
-    pulls = precisions * centres[1]
-    pulls[size:] = 0.0
-    noise = 1.0
-    for step in range(_ROUNDS + 1):
-        system = gram * (evidence.count / noise)
-        system.flat[:: size + 3] += precisions + _JITTER * system.diagonal()
-        side = cross * (evidence.count / noise) + pulls
-        if step == _ROUNDS:
-            free, along = np.linalg.solve(system, np.column_stack([side, tie])).T
-        else:
-            covariance = np.linalg.inv(system)
-            free, along = covariance @ side, covariance @ tie
-        mean = free + along * ((1 - tie @ free) / (tie @ along))
-        if step == _ROUNDS:
-            break
-        covariance -= np.outer(along, along / (tie @ along))
-        noise = max(total + mean @ (gram @ mean - 2 * cross) + np.vdot(gram, covariance), 1e-8)
-        own = 1 / np.maximum(covariance.diagonal(), 1e-100)
-        rest, rest_pulls = np.maximum(own - precisions, 1e-6), mean * own - pulls
-        wanted, variance = _under_prior(prior, rest, rest_pulls)
-        matched = np.maximum(1 / variance - rest, _LEAST_PRECISION)
-        precisions += _DAMPING * (matched - precisions)
-        pulls += _DAMPING * (wanted * (matched + rest) - rest_pulls - pulls)
+def blend(pilot: Pilot, evidence: Evidence, *, hedged: bool = True) -> Blends:
+    """The posterior blends under the fitted prior."""
+    weights, intercepts = posterior_blend(evidence, prior.fitted_constants(), hedged)
     # A handful of rows cannot tell the noise's size, so they move the pilot only part of the way.
-    reach, pilot = min(evidence.pilot.n / _FEW_ROWS, 1.0), evidence.pilot.weights
-    return pilot + reach * (mean[:size] - pilot), float(reach * mean[-1] * unit)
+    reach = np.minimum(pilot.n / _FEW_ROWS, 1.0)
+    return pilot.weights + reach[:, None] * (weights - pilot.weights), reach * intercepts
 
 
-def _under_prior(prior: Prior, precisions: Floats, pulls: Floats) -> tuple[Floats, Floats]:
-    """Mean and variance of each x under prior(x) exp(pull x - precision x^2 / 2)."""
-    widening = 1 + precisions * prior.variances
-    misses = pulls / precisions - prior.means
-    logs = prior.log_shares - (np.log(widening) + misses**2 * precisions / widening) / 2
-    peaks = logs.max(axis=0)
-    shares = np.exp(logs - peaks)
-    totals = shares.sum(axis=0)
-    fits = (peaks + np.log(totals))[:, :-2].sum(axis=1)
-    shares *= softmax(prior.log_regimes + _REGIME_RATE * fits)[:, None] / totals
-    means = (prior.means + pulls * prior.variances) / widening
-    flat = (-1, len(pulls))
-    return _moments(
-        shares.reshape(flat), means.reshape(flat), (prior.variances / widening).reshape(flat)
-    )
+def posterior_blend(evidence: Evidence, constants: prior.Constants, hedged: bool = False) -> Blends:
+    """The posterior means of w and of the intercept, moved toward the selected mixture.
+
+    Each round takes independent normal priors for w, s and b from the network, and finds the
+    posterior given sum_j w_j = 1 + s. The network then hears what the sample and the other priors
+    say of each unknown.
+    """
+    xp, (samples, size) = evidence.moments.__array_namespace__(), evidence.pilot.shape
+    places, identity = xp.arange(size + 2), xp.eye(size + 2)
+    # From here on the pilot's mean squared error is 1, and b is in its units.
+    unit, worth = xp.sqrt(evidence.moments[:, -1:, -1]), evidence.worth[:, None]
+    scales = xp.where(xp.arange(size + 3) == size + 1, 1.0, 1 / unit)
+    moments = evidence.moments * scales[:, None] * scales[..., None]
+    gram, cross = moments[:, :-1, :-1], moments[:, :-1, -1]
+    tie = (places < size) - identity[size]
+    free = xp.where(places < size, 1.0, evidence.affine[:, None])
+    # Keeps duplicate members solvable where the data are nearly free of noise.
+    steadied = gram * (1 + identity * (1e-10 + 8 * xp.finfo(gram.dtype).eps))
+
+    first = prior.first_impression(constants, evidence, moments)
+    state = prior.State(0 * first.members, 0 * first.shared)
+    news, noise = xp.zeros((samples, 4, size + 2)), xp.ones((samples, 1))
+    # Before the first round only b is heard, as its column needs no other to be judged.
+    heard, doubt = identity[-1] * cross[:, -1:], 1 / worth + 1e3 * (1 - identity[-1])
+    for _ in range(_ROUNDS):
+        state = prior.updated(constants, evidence, first, state, news, noise)
+        centres, spreads = prior.normal_prior(constants, evidence, state, gram[:, size, size])
+        surplus = xp.maximum((heard - centres) ** 2 - _SURPRISE**2 * doubt, 0.0)
+        precisions, rate = 1 / (spreads**2 + surplus * free / 4), worth / noise
+        covariance = xp.linalg.inv(steadied * rate[..., None] + identity * precisions[:, None])
+        mean, along = xp.matvec(covariance, cross * rate + precisions * centres), covariance @ tie
+        step = along / _dot(along, tie)
+        mean = mean + step * (1 - _dot(mean, tie))
+        covariance = covariance - step[..., None] * along[:, None]
+        error = xp.maximum(1 + _dot(mean, xp.matvec(gram, mean) - 2 * cross), 0.0)
+        unsure = _dot(gram.reshape(samples, -1), covariance.reshape(samples, -1))
+        noise = xp.maximum(error + unsure, 1e-6)
+        # With its own prior taken out, each unknown is `heard` with the variance `doubt`.
+        variances = xp.maximum(covariance.diagonal(0, 1, 2), 1e-10)
+        learnt = xp.maximum(1 - precisions * variances, 1e-3)
+        shift, doubt = (mean - centres) / learnt, variances / learnt
+        heard, errors = centres + shift, xp.sqrt(doubt)
+        news = xp.asinh(xp.stack([heard / errors, shift / errors, 2 * learnt - 1, 4 * mean], 1))
+
+    state = prior.updated(constants, evidence, first, state, news, noise)
+    selected, rate = xp.concat([evidence.selected, xp.zeros((samples, 2))], axis=1), worth / noise
+    away = mean - selected
+    distance = rate * xp.abs(_dot(away, xp.matvec(gram, away))) + 0.05
+    gain = rate * _dot(away, cross - xp.matvec(gram, selected)) / xp.sqrt(distance)
+    departure = [xp.log(distance) / 2, xp.log(_dot(learnt, free) + 0.1), xp.asinh(gain)]
+    kept = 1 - prior.retreat(constants, state, departure) / (1 + distance / _DECISIVE)
+    kept = kept * (1 - hedged * _HEDGE / (1 + kept**2 * distance / _HEDGE_REACH))
+    mean = selected + kept * away
+    intercepts = evidence.offset + mean[:, -1] * unit[:, 0] - mean[:, size] * evidence.centre
+    return mean[:, :size], intercepts
 
 
-def _moments(shares: Floats, means: Floats, variances: Floats) -> tuple[Floats, Floats]:
-    """Mean and variance of mixtures whose components lie along the first axis."""
-    mean = (shares * means).sum(axis=0)
-    return mean, (shares * (variances + (means - mean) ** 2)).sum(axis=0)
+def _dot(one: Floats, other: Floats) -> Floats:
+    """Each sample's inner product, as a column."""
+    products: Floats = one.__array_namespace__().vecdot(one, other)
+    return products[:, None]

@@ -1,110 +1,128 @@
-"""What blends of real models tend to look like: a prior whose constants were fitted to many."""
+"""What blends of real models tend to look like: a small network, fitted to many, sets the prior.
 
-from dataclasses import dataclass
+Like `_auto_posterior`, this runs on NumPy's arrays and on JAX's, so that scripts/auto/fit_prior.py
+differentiates the very code that is used. Hence `xp`, and nothing is changed in place.
+"""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from aggbench.arrays import Floats
-from aggbench_plugins.aggregators._auto_evidence import Evidence, tuned_size
+from aggbench_plugins.aggregators._auto_evidence import Evidence
 
-# A weight is a mixture of three normals. Their log odds, log standard deviations and means (in
-# standard deviations) are linear in the member's traits: a row to a normal, a column to a trait.
-_LOG_ODDS = np.array(
-    [
-        [1.06, 2.05, 0.11, -0.01, 1.93, -0.03, -0.25, 0.2],
-        [-0.65, -0.26, 1.14, -0.81, -2.91, 1.25, -0.58, 0.45],
-        [-1.37, -0.69, -0.46, 1.06, 0.22, -0.79, 1.75, -0.38],
+Constants = Mapping[str, Floats]
+
+CONSTANTS_FILE = Path(__file__).with_name("_auto_constants.json")
+
+
+@cache
+def fitted_constants() -> Constants:
+    """The network's matrices, by name."""
+    return {name: np.array(rows) for name, rows in json.loads(CONSTANTS_FILE.read_text()).items()}
+
+
+class State(NamedTuple):
+    """The network's hidden units, for each of R samples."""
+
+    members: Floats
+    """(R, units, M)."""
+    shared: Floats
+    """(R, units)."""
+
+
+def first_impression(constants: Constants, evidence: Evidence, moments: Floats) -> State:
+    """What the traits of each member and of the sample add to the hidden units, in every round.
+
+    `moments` are the evidence's in units of the pilot's error. No trait changes with the target's
+    units or sign, and none describes the shape of the errors: that lets the network recognise the
+    data sets that it is fitted to, and do worse on others.
+    """
+    xp, (samples, size) = moments.__array_namespace__(), evidence.pilot.shape
+    selected, worth, signal = evidence.selected, evidence.worth, moments[:, size, size]
+    distances, crosses = moments.diagonal(0, 1, 2)[:, :size], moments[:, :size, -1]
+    overlaps = xp.matvec(moments[..., :size], selected)
+    # The products of each column with the selected mixture's residual.
+    left, length = moments[:, -1] - overlaps, xp.vecdot(overlaps[:, :size], selected)
+    towards = left[:, :size] - xp.vecdot(left[:, :size], selected)[:, None]
+    apart = xp.abs(distances - 2 * overlaps[:, :size] + length[:, None])
+    of_members = [
+        xp.minimum(xp.log(distances + 0.01) + 2, 6.0) / 1.5,
+        xp.log(xp.minimum(evidence.regrets, 6.0) + 0.02) / 1.5 + 1.5,
+        2 * xp.tanh(moments[:, size, :size] * (4 / (signal[:, None] + 1e-4))),
+        xp.sqrt(4 * selected + 0.01),
+        xp.sqrt(4 * evidence.pilot + 0.01),
+        xp.asinh(crosses * xp.sqrt(worth[:, None] / (distances + 1e-4))),
+        xp.asinh(towards * xp.sqrt(worth[:, None] / (apart + 1e-4))),
     ]
-)
-_LOG_SPREADS = np.array(
-    [
-        [-3.24, -0.65, -0.04, 0.12, 0.08, 0.05, -0.04, -0.02],
-        [-1.29, -0.27, 0.03, 0.17, 0.3, 0.04, -0.64, 0.03],
-        [-0.55, 0.2, -0.49, -0.29, -0.03, 0.2, -0.33, 0.53],
+    of_sample = [
+        xp.ones(samples),
+        xp.full(samples, np.log(min(size, 100) / 10)),
+        xp.log(evidence.size),
+        2 * (1 - evidence.affine),
+        3 * xp.tanh(xp.log1p(signal) / 3) - 1,
+        xp.asinh(left[:, size] * xp.sqrt(worth / (signal + 1e-4))) * evidence.affine,
+        xp.asinh(left[:, size + 1] ** 2 * worth) / 2 * evidence.affine,
+        xp.asinh(worth * (2 * overlaps[:, -1] - length)) / 2,
     ]
-)
-_MEANS = np.array(
-    [
-        [0.32, -0.04, -0.28, 0.28, -0.03, 0.02, -0.06, 0.77],
-        [0.91, -0.08, 0.07, 0.48, 0.13, -0.1, -0.09, -0.27],
-        [-0.08, 0.22, -0.51, 0.61, -0.34, -0.17, 0.5, 0.24],
+    return State(
+        constants["member_traits"] @ xp.stack(of_members, 1) + constants["member_bias"],
+        xp.matvec(constants["sample_traits"], xp.stack(of_sample, 1)),
+    )
+
+
+def updated(
+    constants: Constants, evidence: Evidence, first: State, last: State, news: Floats, noise: Floats
+) -> State:
+    """The hidden units after a round, given its `news` (R, 4, M + 2) of w, s and b."""
+    xp, affine = news.__array_namespace__(), evidence.affine[:, None]
+    members = xp.tanh(
+        first.members
+        + constants["member_news"] @ news[..., :-2]
+        + constants["member_memory"] @ last.members
+    )
+    heard = [
+        members @ xp.full(members.shape[2], 1 / members.shape[2]),
+        xp.matvec(members, evidence.selected),
+        last.shared,
+        news[:, :3, -2] * affine,
+        xp.abs(news[:, 1:3, -1]) * affine,
+        3 * xp.log(noise),
     ]
-)
-# All weights share one of three regimes, from narrow to wide: a column to a regime.
-_LOG_REGIMES = np.array([-0.82, -0.71, 0.52])
-_REGIME_LOG_ODDS = np.array(
-    [
-        [1.5, 0.07, 0.73],
-        [-2.87, 1.78, 0.48],
-        [1.63, -2.27, 0.12],
-    ]
-)
-_REGIME_LOG_SPREADS = np.array(
-    [
-        [0.14, 0.34, 1.4],
-        [-0.43, -0.04, 2.79],
-        [-1.1, 0.01, -0.59],
-    ]
-)
-# Log odds, mean, log standard deviation and its growth with the signal. The last normal is for
-# members that are all far off in scale or in level.
-_SLOPE = np.array(
-    [
-        [-0.52, 0.02, -2.86, -1.2],
-        [-0.98, 0.4, -2.67, 7.8],
-        [-6.0, 0.0, 0.5, 0.0],
-    ]
-)
-_OFFSET = np.array(
-    [
-        [0.46, 0.0, -3.67, 0.0],
-        [-2.96, 0.0, -0.28, 0.0],
-        [-5.0, 0.0, 0.5, 0.0],
-    ]
-)
-_PINNED = 1e-6
+    pooled = xp.matvec(constants["pooling"], xp.concat(heard, axis=1))
+    return State(members, xp.tanh(first.shared + pooled))
 
 
-@dataclass(frozen=True)
-class Prior:
-    """Mixtures of normals for w_1 .. w_M, s and b, as arrays (normals, regimes, M + 2)."""
+def normal_prior(
+    constants: Constants, evidence: Evidence, state: State, signal: Floats
+) -> tuple[Floats, Floats]:
+    """The means and the standard deviations of w_1 .. w_M, s and b.
 
-    log_shares: Floats
-    means: Floats
-    variances: Floats
-    log_regimes: Floats
-
-
-def prior_for(evidence: Evidence, moments: Floats) -> Prior:
-    """The prior, given the evidence's moments in units of its noise."""
-    size = len(evidence.pilot.weights)
-    traits, signal = _traits(evidence, moments)
-    odds, means, spreads = np.empty((3, 3, 3, size + 2))
-    log_spreads = (_LOG_SPREADS @ traits)[:, None]
-    odds[..., :size] = (_LOG_ODDS @ traits)[:, None] + _REGIME_LOG_ODDS[..., None]
-    means[..., :size] = (_MEANS @ traits)[:, None] * np.exp(log_spreads)
-    spreads[..., :size] = np.exp(log_spreads + _REGIME_LOG_SPREADS[..., None])
-    for place, table in ((size, _SLOPE), (size + 1, _OFFSET)):
-        odds[..., place], means[..., place] = table[:, :1], table[:, 1:2]
-        spreads[..., place] = np.exp(table[:, 2:3] + signal * table[:, 3:])
-    if not evidence.affine:
-        means[..., size:], spreads[..., size:] = 0.0, _PINNED
-    return Prior(odds - np.log(np.exp(odds).sum(axis=0)), means, spreads**2, _LOG_REGIMES)
+    A deviation stays within a factor e^4 of a fixed value, so enough rows overrule any prior.
+    """
+    xp, (samples, size) = signal.__array_namespace__(), evidence.pilot.shape
+    context = xp.matvec(constants["context"], state.shared) + constants["context_bias"]
+    hidden = xp.tanh(constants["member_context"] @ state.members + context[..., None])
+    outputs = constants["weight_prior"] @ hidden + constants["weight_bias"]
+    width, of_pilot, of_selected, lean = outputs.swapaxes(0, 1)
+    affine = xp.matvec(constants["affine_prior"], state.shared) + constants["affine_bias"]
+    widths = xp.exp(4 * xp.tanh(xp.concat([width, affine], axis=1) / 2))
+    spreads = widths[:, :size] * (0.5 / size**0.5)
+    means = evidence.pilot * (0.5 + of_pilot) + evidence.selected * (0.5 + of_selected)
+    usual = xp.stack([0.08 / xp.sqrt(1 + signal), xp.full(samples, 0.05)], 1)
+    return (
+        xp.concat([means + spreads * lean, xp.zeros((samples, 2))], axis=1),
+        xp.concat([spreads, widths[:, size:] * usual * (evidence.affine[:, None] + 1e-7)], axis=1),
+    )
 
 
-def _traits(evidence: Evidence, moments: Floats) -> tuple[Floats, float]:
-    """The traits (8, M), each bounded, and the pilot's signal on a scale from 0 to 1."""
-    pilot, size = evidence.pilot, len(evidence.pilot.weights)
-    with_pilot = moments[size] - moments[size + 1] * moments[size, size + 1]
-    variance = max(float(with_pilot[size]), 0.0)
-    signal = float(np.tanh(np.log1p(variance) / 3))
-    distances = np.minimum(np.log(moments.diagonal()[:size] + 0.01) + 2, 6.0) / 1.5
-    traits = np.ones((8, size))
-    traits[1] = distances - distances.mean()
-    traits[2] = np.log(np.minimum(pilot.regrets, 6.0) + 0.05) + 2
-    traits[3] = 2 * np.tanh(4 * with_pilot[:size] / (variance + 1e-4))
-    traits[4] = np.log(min(size, 200) / 10)
-    traits[5] = np.log(tuned_size(pilot.n))
-    traits[6] = 3 * signal - 1
-    traits[7] = distances.mean()
-    return traits, signal
+def retreat(constants: Constants, state: State, departure: list[Floats]) -> Floats:
+    """The shares (R, 1) of the way back to the selected mixture, by the departure's traits."""
+    xp = state.shared.__array_namespace__()
+    heard = xp.concat([state.shared, xp.ones_like(departure[0]), *departure], axis=1)
+    share: Floats = (1 + xp.tanh(xp.matvec(constants["retreat"][None], heard))) / 2
+    return share
