@@ -1,6 +1,6 @@
 """The Gram matrix of a table's columns, or of their residuals."""
 
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 
@@ -19,7 +19,8 @@ def weighted_gram(
     v is the values or, where a target (K,) is given, their residuals.
     """
     members = values.shape[1]
-    if values.ndim == 2 and values.size >= _LEAST_CELLS_TO_COMPILE and 32 <= members <= 400:
+    tall = values.ndim == 2 and values.size >= _LEAST_CELLS_TO_COMPILE and 32 <= members <= 400
+    if tall and _has_wide_vectors():
         return _compiled_gram(values, weights, target)
     if weights is not None and (weights == 1).all():
         weights = None
@@ -44,6 +45,14 @@ def weighted_gram(
         return gram
 
     return reduce(np.add, each(part, parts, work=values.size * members // 8))
+
+
+@cache
+def _has_wide_vectors() -> bool:
+    """With AVX-512 the compiled kernel outruns BLAS; with AVX2 it takes a fifth longer."""
+    from llvmlite.binding import get_host_cpu_features  # type: ignore[import-untyped]
+
+    return bool(get_host_cpu_features().get("avx512f"))
 
 
 def _compiled_gram(values: Floats, weights: Floats | None, target: Floats | None) -> Floats:

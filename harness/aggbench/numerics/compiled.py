@@ -134,25 +134,23 @@ def add_products(columns: Floats, start: int, factors: Floats, block: Floats, ou
         else:
             for i in range(n):
                 scaled[i] = source[i] * factors[i]
-    # Tiles of 4 x 4 sums stay in registers.
+    # Tiles of 4 x 3 sums stay in registers, even where there are only 16, as with AVX2.
     for j in range(0, last + 1, 4):
         a0, a1 = block[j], block[min(j + 1, last)]
         a2, a3 = block[min(j + 2, last)], block[min(j + 3, last)]
-        for k in range(0, j + 1, 4):
-            b0, b1 = block[k], block[min(k + 1, last)]
-            b2, b3 = block[min(k + 2, last)], block[min(k + 3, last)]
-            s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = 0.0
-            u0 = u1 = u2 = u3 = v0 = v1 = v2 = v3 = 0.0
+        for k in range(0, min(j + 3, last) + 1, 3):
+            b0, b1, b2 = block[k], block[min(k + 1, last)], block[min(k + 2, last)]
+            s0 = s1 = s2 = t0 = t1 = t2 = u0 = u1 = u2 = v0 = v1 = v2 = 0.0
             for i in range(n):
                 s, t, u, v = a0[i], a1[i], a2[i], a3[i]
-                s0, s1, s2, s3 = s0 + s * b0[i], s1 + s * b1[i], s2 + s * b2[i], s3 + s * b3[i]
-                t0, t1, t2, t3 = t0 + t * b0[i], t1 + t * b1[i], t2 + t * b2[i], t3 + t * b3[i]
-                u0, u1, u2, u3 = u0 + u * b0[i], u1 + u * b1[i], u2 + u * b2[i], u3 + u * b3[i]
-                v0, v1, v2, v3 = v0 + v * b0[i], v1 + v * b1[i], v2 + v * b2[i], v3 + v * b3[i]
-            tile = (s0, s1, s2, s3, t0, t1, t2, t3, u0, u1, u2, u3, v0, v1, v2, v3)
+                s0, s1, s2 = s0 + s * b0[i], s1 + s * b1[i], s2 + s * b2[i]
+                t0, t1, t2 = t0 + t * b0[i], t1 + t * b1[i], t2 + t * b2[i]
+                u0, u1, u2 = u0 + u * b0[i], u1 + u * b1[i], u2 + u * b2[i]
+                v0, v1, v2 = v0 + v * b0[i], v1 + v * b1[i], v2 + v * b2[i]
+            tile = (s0, s1, s2, t0, t1, t2, u0, u1, u2, v0, v1, v2)
             for down in range(min(4, last + 1 - j)):
-                for across in range(min(4, j + down + 1 - k)):
-                    out[j + down, k + across] += tile[4 * down + across]
+                for across in range(min(3, j + down + 1 - k)):
+                    out[j + down, k + across] += tile[3 * down + across]
 
 
 @inner
@@ -172,7 +170,7 @@ def sum_products(
 
 @kernel
 def gram_of(table: Floats, offset: Floats, factors: Floats, out: Floats) -> None:
-    """`sum_products` of all the rows. On a tall table it outruns BLAS, which repacks its input."""
+    """`sum_products` of all the rows. It can outrun BLAS, which repacks its input."""
     rows, ones = np.empty(len(table), np.intp), np.empty(len(table))
     for i in range(len(table)):
         rows[i], ones[i] = i, 1.0
